@@ -1,0 +1,1 @@
+"""Learn objects from a photo or a move, and find them again."""

@@ -1,0 +1,1 @@
+"""Transforms and robust fits."""

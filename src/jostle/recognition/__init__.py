@@ -1,0 +1,1 @@
+"""Learning how a view looks, and finding it with its pose."""

@@ -1,0 +1,1 @@
+"""Cameras, frames, and the features seen in them."""
