@@ -1,0 +1,5 @@
+"""Files, to and from plain values."""
+
+from jostle.formats.frames import read_frames
+
+__all__ = ["read_frames"]

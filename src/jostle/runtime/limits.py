@@ -1,0 +1,10 @@
+"""Sizes past which input is refused, all well above real use."""
+
+MAX_PIXELS = 160_000_000
+"""Of one picture: above a 108-megapixel photo, and below the 179 million at which Pillow refuses."""
+
+MAX_CALIBRATION_BYTES = 1 << 20
+"""Of a calibration, or of the description of an exported view."""
+
+MAX_POSES_BYTES = 1 << 28
+"""Of a file of poses: about seven hours at 30 frames a second."""

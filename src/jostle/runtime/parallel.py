@@ -1,0 +1,43 @@
+"""The one parallel map."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import TypeVar
+
+from jostle.runtime.errors import InputError
+from jostle.runtime.threads import default_jobs
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+
+def ordered_map(function: Callable[[T], R], items: Iterable[T], jobs: int | None = None) -> Iterator[R]:
+    """`map` on `jobs` threads. It reads only a little ahead, so `items` may be longer than memory."""
+    jobs = jobs or default_jobs()
+    if jobs == 1:
+        yield from map(function, items)
+        return
+    pool = ThreadPoolExecutor(jobs)
+    running: deque[Future[R]] = deque()
+    try:
+        for item in items:
+            running.append(pool.submit(function, item))
+            if len(running) > 2 * jobs:
+                yield running.popleft().result()
+        while running:
+            yield running.popleft().result()
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def or_refusal(function: Callable[[T], R]) -> Callable[[T], R | InputError]:
+    """`function`, returning the error for a bad item rather than raising it, so that a batch goes on."""
+
+    def attempt(item: T) -> R | InputError:
+        try:
+            return function(item)
+        except InputError as error:
+            return InputError(str(error))  # Without the traceback, which holds on to whole pictures.
+
+    return attempt
