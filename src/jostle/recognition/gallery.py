@@ -1,0 +1,51 @@
+"""The models of all views, laid end to end for the kernels."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from jostle.recognition.cells import Cells
+from jostle.recognition.matching import Index, Search
+from jostle.recognition.model import ViewModel
+from jostle.recognition.view import View
+from jostle.runtime.arrays import Array
+
+
+class Entry(NamedTuple):
+    name: str
+    model: ViewModel
+    load_view: Callable[[], View]
+    """Called only for a pose, so that a large library's pictures stay on disk."""
+
+
+@dataclass(frozen=True, eq=False)
+class Gallery:
+    entries: tuple[Entry, ...]
+    index: Index
+    geometry: Array
+    view_of_patch: Array
+    cells: Cells
+    extents: Array
+    unit_m: Array
+    """The length of each view's unit; NaN where it is not known."""
+
+    @classmethod
+    def of(cls, entries: Sequence[Entry], search: Search) -> Gallery:
+        models = [entry.model for entry in entries]
+        measures = np.array([model.measures for model in models], np.float64)
+        return cls(
+            tuple(entries),
+            search.index([model.codes for model in models]),
+            np.concatenate([model.geometry for model in models]),
+            np.repeat(np.arange(len(models), dtype=np.int32), [len(model.codes) for model in models]),
+            Cells(*map(np.stack, zip(*(model.cells for model in models), strict=True))),
+            measures[:, :2].copy(),
+            measures[:, 2].copy(),
+        )
+
+    def views_of(self, name: str) -> list[int]:
+        return [view for view, entry in enumerate(self.entries) if entry.name == name]

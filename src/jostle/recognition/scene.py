@@ -1,0 +1,83 @@
+"""A picture made ready for a search: its pyramid, and the patches at its corners."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from jostle.recognition.warps import SCALES_AN_OCTAVE
+from jostle.runtime.arrays import Array, Pixels, Rgb
+from jostle.sensing.corners import find_corners, strongest
+from jostle.sensing.descriptors import Descriptor
+from jostle.sensing.frame import Frame
+from jostle.sensing.pyramid import Layers, octaves
+
+_VGA = 640 * 480
+
+
+@dataclass(frozen=True)
+class Looking:
+    """Where a picture is looked at."""
+
+    corners: int = 2000
+    """For 640×480 pixels. The number grows with the picture's side."""
+    octaves: int = 8
+    """Levels of the pyramid that give corners, each half as many as the one before."""
+    min_strength: float = 1.0
+    """In [grey levels / px]: about what noise gives."""
+    evenness: float = 0.3
+    """See `strongest`."""
+    most_pixels: int = 4_000_000
+    """A larger picture is reduced by a whole factor first."""
+    sized_by_depth: bool = True
+    """Where there is depth, give patches the size in metres that sized objects were learned at."""
+
+
+@dataclass(frozen=True, eq=False)
+class Scene:
+    rgb: Rgb
+    """Reduced by `reduction`. All pixels here are this picture's."""
+    reduction: int
+    levels: Layers
+    pixels: Pixels
+    axes: Array
+    descriptors: Array
+
+    @classmethod
+    def of(cls, frame: Frame, descriptor: Descriptor, looking: Looking) -> Scene:
+        rgb, reduction = _reduced(frame.rgb, looking.most_pixels)
+        levels = octaves(rgb)
+        shares = 0.5 ** np.arange(min(looking.octaves, len(levels.layout)))
+        budgets = looking.corners * math.sqrt(rgb.size / 3 / _VGA) * shares / shares.sum()
+        corners = find_corners(levels._replace(layout=levels.layout[: len(shares)]), looking.min_strength)
+        corners = strongest(corners, budgets.astype(np.int64), looking.evenness)
+        zoom = (1 << corners.layer).astype(np.float32)
+        pixels, axes = corners.pixels * zoom[:, None], descriptor.axes(levels, corners)
+        if looking.sized_by_depth:
+            axes = axes * _to_metric_size(frame, pixels * reduction, reduction)[:, None, None]
+        descriptors = descriptor.describe(levels, corners, axes)
+        return cls(rgb, reduction, levels, pixels, axes * zoom[:, None, None], descriptors)
+
+    def to_frame(self, pixels: Pixels) -> Pixels:
+        return (pixels + 0.5) * self.reduction - 0.5
+
+
+def _reduced(rgb: Rgb, most_pixels: int) -> tuple[Rgb, int]:
+    height, width = rgb.shape[:2]
+    factor = min(math.ceil(math.sqrt(height * width / most_pixels)), height, width)
+    if factor == 1:
+        return rgb, 1
+    whole = rgb[: height // factor * factor, : width // factor * factor]
+    return cv2.resize(whole, (width // factor, height // factor), interpolation=cv2.INTER_AREA), factor
+
+
+def _to_metric_size(frame: Frame, pixels: Pixels, reduction: int) -> Array:
+    """The factor near 1 that makes a pixel of each patch measure 2^(n/3) metres; 1 where there is no depth."""
+    if frame.depth is None or frame.camera is None:
+        return np.ones(len(pixels), np.float32)
+    columns, rows = pixels.astype(np.int64).T
+    steps = SCALES_AN_OCTAVE * np.log2(frame.depth[rows, columns] * reduction / frame.camera.fx)
+    return np.asarray(2 ** (np.nan_to_num(np.rint(steps) - steps) / SCALES_AN_OCTAVE), np.float32)

@@ -1,0 +1,32 @@
+"""The stages of recognition, and their settings."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from jostle.recognition.matching import Search
+from jostle.recognition.quantised import QuantisedSearch
+from jostle.recognition.scene import Looking
+from jostle.recognition.verification import DenseCheck, Verifier
+from jostle.recognition.votes import Bins
+from jostle.recognition.warps import WarpedViews, Warps
+from jostle.sensing.descriptors import Descriptor, GradientHistograms
+
+_MODEL_REVISION = 1
+"""Goes up whenever the same view and settings give a model that an older one cannot stand in for."""
+
+
+@dataclass(frozen=True)
+class Settings:
+    descriptor: Descriptor = field(default_factory=GradientHistograms)
+    warps: Warps = field(default_factory=WarpedViews)
+    search: Search = field(default_factory=QuantisedSearch)
+    looking: Looking = field(default_factory=Looking)
+    bins: Bins = field(default_factory=Bins)
+    verifier: Verifier = field(default_factory=DenseCheck)
+    min_score: float = 0.5
+
+    @property
+    def fingerprint(self) -> str:
+        """Differs between settings whose view models cannot be mixed."""
+        return f"{_MODEL_REVISION} {self.descriptor} {self.warps} {self.search.fingerprint}"
