@@ -1,1 +1,49 @@
 """Learn objects from a photo or a move, and find them again."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from jostle.discovery import learn_moved as learn_moved
+    from jostle.formats import read_frames as read_frames
+    from jostle.library import Library as Library
+    from jostle.recognition.results import Detection as Detection
+    from jostle.recognition.results import Explanation as Explanation
+    from jostle.recognition.settings import Settings as Settings
+    from jostle.recognition.view import View as View
+    from jostle.runtime.errors import InputError as InputError
+    from jostle.runtime.errors import JostleError as JostleError
+    from jostle.runtime.errors import LibraryError as LibraryError
+    from jostle.runtime.errors import UnknownObjectError as UnknownObjectError
+    from jostle.sensing.camera import Camera as Camera
+    from jostle.sensing.frame import Frame as Frame
+
+__version__ = "0.1.0"
+
+# Each name is imported on first use, so that `jostle --help` does not wait for OpenCV and numba.
+_HOMES = {
+    "Camera": "sensing.camera",
+    "Detection": "recognition.results",
+    "Explanation": "recognition.results",
+    "Frame": "sensing.frame",
+    "InputError": "runtime.errors",
+    "JostleError": "runtime.errors",
+    "Library": "library",
+    "LibraryError": "runtime.errors",
+    "Settings": "recognition.settings",
+    "UnknownObjectError": "runtime.errors",
+    "View": "recognition.view",
+    "learn_moved": "discovery",
+    "read_frames": "formats",
+}
+
+if not TYPE_CHECKING:  # Or else type checkers would accept any misspelt name.
+    __all__ = list(_HOMES)
+
+    def __getattr__(name: str) -> object:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'jostle' has no attribute {name!r}")
+        return getattr(import_module(f"jostle.{_HOMES[name]}"), name)
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *_HOMES})

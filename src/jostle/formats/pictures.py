@@ -60,7 +60,7 @@ def read_mask(path: Path, picture: Picture) -> Mask:
     """The opaque part of a mask file, or else its bright part. People draw masks on the upright picture."""
     drawn = read_picture(path)
     levels = drawn.rgb.max(axis=2) if drawn.opaque is None else drawn.opaque.view(np.uint8)
-    return picture.fit(levels, path, when_both_fit=UPRIGHT) > levels.max() // 2
+    return picture.fit(levels, path, when_both_fit=UPRIGHT) > int(levels.max()) // 2
 
 
 def encode_picture(pixels: Rgb | Grey, suffix: str) -> bytes:
