@@ -21,15 +21,15 @@ class Reference:
 
 def list_references(
     paths: Sequence[Path], camera: str | None = None, depth: Sequence[Path] = ()
-) -> tuple[list[Reference], list[InputError]]:
-    """The references under `paths`, and an error for each path that gives none.
+) -> list[Reference | InputError]:
+    """An error for each path that gives no reference, and then the references under the others.
 
     A picture is an object named by its stem. So is each picture in a folder, where each sub-folder
     is the views of one object.
     """
     companions = Companions(camera)
     named: list[tuple[str, Path]] = []
-    errors = []
+    errors: list[Reference | InputError] = []
     for path in paths:
         if path.is_dir():
             found = list(_named_pictures(path, companions))
@@ -42,9 +42,9 @@ def list_references(
         elif not companions.folder(path.parent).is_companion(path):
             named.append((path.stem, path))
     if not named:
-        return [], errors or [only_companions()]
+        return errors or [only_companions()]
     shots = companions.with_depth([companions.shot(path) for _, path in named], depth)
-    return [Reference(_as_typed(name), shot) for (name, _), shot in zip(named, shots, strict=True)], errors
+    return errors + [Reference(_as_typed(name), shot) for (name, _), shot in zip(named, shots, strict=True)]
 
 
 def _named_pictures(path: Path, companions: Companions) -> Iterator[tuple[str, Path]]:

@@ -14,9 +14,8 @@ from jostle.library.library import Library, reference_view
 from jostle.library.shelving import PreparedView
 from jostle.library.store import check_name
 from jostle.runtime.arrays import Mask
+from jostle.runtime.batch import Batch
 from jostle.runtime.errors import InputError
-from jostle.runtime.parallel import or_refusal, ordered_map
-from jostle.runtime.progress import with_progress
 
 
 @dataclass(frozen=True)
@@ -29,31 +28,21 @@ class Hints:
 
 
 @dataclass(frozen=True)
-class Stored:
-    name: str
-    views: int
-    """How many were new to the object."""
-
-
-@dataclass(frozen=True)
 class _Ready:
     name: str
     view: PreparedView
-    frame_key: tuple[str, Path]
+    origin: Path
     """The same for views whose transforms lead to one frame: those that were exported together."""
 
 
 def learn_references(
-    library: Library, references: Sequence[Reference], hints: Hints, jobs: int | None = None
-) -> Iterator[Stored | InputError]:
-    """Learn each reference in order, giving an error in place of one that cannot be learned."""
-    prepare = or_refusal(partial(_prepare, library, hints))
-    prepared = with_progress(ordered_map(prepare, references, jobs), "Learning", len(references))
-    for _, group in groupby(prepared, lambda item: item.frame_key if isinstance(item, _Ready) else None):
-        outcomes = list(group)
-        yield from (outcome for outcome in outcomes if isinstance(outcome, InputError))
-        if ready := [outcome for outcome in outcomes if isinstance(outcome, _Ready)]:
-            yield Stored(ready[0].name, library.add_prepared(ready[0].name, [item.view for item in ready]))
+    library: Library, references: Sequence[Reference], hints: Hints, batch: Batch
+) -> Iterator[str]:
+    """Learn the references in order, giving an object's name each time that views of it are stored."""
+    prepared = batch.map(partial(_prepare, library, hints), references, "Learning", len(references))
+    for (name, _), group in groupby(prepared, lambda ready: (ready.name, ready.origin)):
+        library.add_prepared(name, [ready.view for ready in group])
+        yield name
 
 
 def _prepare(library: Library, hints: Hints, reference: Reference) -> _Ready:
@@ -64,9 +53,9 @@ def _prepare(library: Library, hints: Hints, reference: Reference) -> _Ready:
     try:
         check_name(name := name if hints.name is None else hints.name)
         if view is not None and hints.box is None and hints.width_m is None:
-            return _Ready(name, library.prepare(view), (name, path.parent))
+            return _Ready(name, library.prepare(view), path.parent)
         mask = mask if hints.box is None else _box_mask(hints.box, frame.rgb.shape)
-        return _Ready(name, library.prepare(reference_view(frame, mask, hints.width_m)), (name, path))
+        return _Ready(name, library.prepare(reference_view(frame, mask, hints.width_m)), path)
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
 

@@ -8,9 +8,8 @@ from jostle.formats.frames import Inputs, read_frame
 from jostle.formats.shots import Shot
 from jostle.library.library import Library
 from jostle.recognition.results import Detection, Explanation
+from jostle.runtime.batch import Batch
 from jostle.runtime.errors import InputError
-from jostle.runtime.parallel import or_refusal, ordered_map
-from jostle.runtime.progress import with_progress
 from jostle.sensing.frame import Frame
 
 R = TypeVar("R")
@@ -34,9 +33,9 @@ class Search:
 
 
 def search_inputs(
-    library: Library, inputs: Inputs, query: Query, finish: Callable[[Search], R], jobs: int | None = None
-) -> Iterator[R | InputError]:
-    """Search each frame, giving what `finish` makes of it, in order, or an error in place of a bad one.
+    library: Library, inputs: Inputs, query: Query, finish: Callable[[Search], R], batch: Batch
+) -> Iterator[R]:
+    """Search each frame, giving what `finish` makes of it, in order.
 
     `finish` runs on the worker's thread, so drawing is parallel too and pictures do not pile up.
     """
@@ -50,4 +49,4 @@ def search_inputs(
         )
         return finish(Search(frame, detections, explanation))
 
-    return with_progress(ordered_map(or_refusal(search), inputs, jobs), "Finding", inputs.total)
+    return batch.map(search, inputs, "Finding", inputs.total)

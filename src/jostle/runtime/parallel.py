@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
-from jostle.runtime.errors import InputError
 from jostle.runtime.threads import default_jobs
 
 T = TypeVar("T")
@@ -29,15 +28,3 @@ def ordered_map(function: Callable[[T], R], items: Iterable[T], jobs: int | None
             yield running.popleft().result()
     finally:
         pool.shutdown(cancel_futures=True)
-
-
-def or_refusal(function: Callable[[T], R]) -> Callable[[T], R | InputError]:
-    """`function`, returning the error for a bad item rather than raising it, so that a batch goes on."""
-
-    def attempt(item: T) -> R | InputError:
-        try:
-            return function(item)
-        except InputError as error:
-            return InputError(str(error))  # Without the traceback, which holds on to whole pictures.
-
-    return attempt

@@ -1,0 +1,91 @@
+"""`jostle learn`."""
+
+from __future__ import annotations
+
+from dataclasses import astuple
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from jostle.cli import options
+from jostle.cli.options import Box, check_width, parse_box
+from jostle.cli.startup import prepare_process
+from jostle.cli.terminal import complain, print_json, print_table, tell
+from jostle.runtime.batch import Batch
+
+
+def learn(
+    library_path: options.LibraryPath,
+    paths: Annotated[
+        list[Path],
+        typer.Argument(
+            metavar="PATH...",
+            readable=False,
+            help="A picture is an object, named by its stem. So is each picture in a folder, "
+            "where each sub-folder is the views of one.",
+        ),
+    ],
+    moved: Annotated[
+        bool, typer.Option("--moved", help="Learn whatever moved between these RGB-D frames.")
+    ] = False,
+    name: Annotated[
+        str | None, typer.Option("--name", metavar="NAME", help="Put all under this name.")
+    ] = None,
+    box: Annotated[
+        Box | None,
+        typer.Option(parser=parse_box, metavar="x0,y0,x1,y1", help="Where the object is, in pixels."),
+    ] = None,
+    width: Annotated[
+        float | None,
+        typer.Option(callback=check_width, metavar="METRES", help="The width of a flat object, for poses."),
+    ] = None,
+    camera: options.Camera = None,
+    depth: options.Depth = None,
+    frames: options.Frames = None,
+    out: options.Out = None,
+    as_json: options.Json = False,
+    jobs: options.Jobs = None,
+    seed: options.Seed = 0,
+) -> None:
+    """Learn objects from pictures of them, or from a move. Makes the library if there is none."""
+    if moved and (box or width):
+        raise typer.BadParameter("--moved finds the outline and the size itself: leave out --box and --width")
+    if frames and not moved:
+        raise typer.BadParameter("--frames goes with --moved")
+    prepare_process()
+    from jostle.formats.frames import open_inputs
+    from jostle.formats.references import list_references
+    from jostle.library import Library
+    from jostle.library.learning import Hints
+    from jostle.report.learned import Lessons
+    from jostle.report.page import Page
+    from jostle.report.tables import learned_table
+
+    batch = Batch(complain, jobs)
+    if moved:
+        inputs = open_inputs(paths, camera=camera, depth=depth or (), frames=frames)
+        files = inputs.files
+    else:
+        references = list(batch.sift(list_references(paths, camera, depth or ())))
+        files = [reference.shot.path for reference in references]
+        if not references:
+            raise typer.Exit(1)
+    with Library(library_path) as library:
+        page = None if out is None else Page(out, [library_path, *files])
+        lessons = Lessons(library, batch)
+        if moved:
+            lessons.from_move(inputs, name, seed)
+        else:
+            lessons.from_references(references, Hints(name, astuple(box) if box else None, width))
+        objects = lessons.records()
+        if as_json:
+            print_json({"objects": objects})
+        elif objects:
+            print_table(learned_table(objects))
+        if moved and not objects:
+            tell("Nothing moved between the frames, so nothing was learned.")
+        if page is not None:
+            title = f"Objects of {library_path.name}"
+            tell(f"Wrote {page.write(title, [lessons.section(page)], batch.problems)}")
+    raise typer.Exit(1 if batch.problems else 0)

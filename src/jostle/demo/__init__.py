@@ -1,0 +1,1 @@
+"""Generated pictures, and the main job run and scored on them."""

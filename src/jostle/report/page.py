@@ -1,0 +1,51 @@
+"""`report.html`: one page that needs no network and runs no script."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from importlib.resources import files
+from pathlib import Path
+from urllib.parse import quote
+
+from jostle.formats.outputs import OutputFolder
+from jostle.report.tables import Table
+
+
+@dataclass(frozen=True)
+class Card:
+    title: str
+    pictures: Sequence[str]
+    """Links, as `Page.add_picture` gives them."""
+    blocks: Sequence[Table | str] = ()
+    """Tables and paragraphs."""
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    summary: str
+    cards: Sequence[Card]
+    small: bool = False
+    """Whether its pictures are thumbnails."""
+
+
+class Page:
+    """A report in the making. Pictures go to its folder at once, so that a long batch needs no memory."""
+
+    def __init__(self, folder: Path, inputs: Iterable[Path] = ()) -> None:
+        self._folder = OutputFolder(folder, inputs)
+
+    def add_picture(self, name: str, jpeg: bytes) -> str:
+        """Save a picture under a name like `name`, and return the link to it."""
+        path = self._folder.claim(name, ".jpg")
+        path.write_bytes(jpeg)
+        return quote(path.name)
+
+    def write(self, title: str, sections: Sequence[Section], problems: Sequence[str] = ()) -> Path:
+        from jinja2 import Environment, StrictUndefined  # Slow to load.
+
+        environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True)
+        template = environment.from_string(files("jostle.report").joinpath("page.html").read_text("utf-8"))
+        html = template.render(title=title, sections=sections, problems=problems)
+        path = self._folder.claim("report", ".html")
+        path.write_text(html, encoding="utf-8", errors="backslashreplace")
+        return path

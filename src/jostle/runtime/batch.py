@@ -1,0 +1,41 @@
+"""Work on many items that goes on past a bad one."""
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import TypeVar
+
+from jostle.runtime.errors import InputError
+from jostle.runtime.parallel import ordered_map
+from jostle.runtime.progress import with_progress
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+
+class Batch:
+    def __init__(self, complain: Callable[[str], None], jobs: int | None = None) -> None:
+        """`complain` is told of each bad item when its turn comes."""
+        self.problems: list[str] = []
+        self._complain = complain
+        self._jobs = jobs
+
+    def map(
+        self, function: Callable[[T], R], items: Iterable[T], doing: str, total: int | None
+    ) -> Iterator[R]:
+        """In parallel, in order and with a progress bar, leaving out the items that `function` refuses."""
+
+        def attempt(item: T) -> R | InputError:
+            try:
+                return function(item)
+            except InputError as error:
+                return error
+
+        return self.sift(with_progress(ordered_map(attempt, items, self._jobs), doing, total))
+
+    def sift(self, outcomes: Iterable[T | InputError]) -> Iterator[T]:
+        """Those that are no errors."""
+        for outcome in outcomes:
+            if isinstance(outcome, InputError):
+                self.problems.append(str(outcome))
+                self._complain(str(outcome))
+            else:
+                yield outcome
