@@ -1,19 +1,79 @@
 """Learning whatever moved between frames."""
 
-from __future__ import annotations
+from collections.abc import Collection, Iterable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from itertools import count
 
-from collections.abc import Iterable
-from typing import TYPE_CHECKING
+import numpy as np
 
-from jostle.discovery.results import LearnedObject
+from jostle.discovery.identity import IdentitySettings, identify
+from jostle.discovery.results import LearnedObject, Sighting
+from jostle.discovery.tracks import Track, TrackSettings, track_moves
+from jostle.library import Library
+from jostle.library.shelving import PreparedView
+from jostle.library.store import check_name
+from jostle.runtime.arrays import Transform
+from jostle.runtime.errors import InputError
 from jostle.sensing.frame import Frame
-
-if TYPE_CHECKING:
-    from jostle.library import Library
 
 
 def learn_moved(
     library: Library, frames: Iterable[Frame], name: str | None = None, seed: int = 0
 ) -> list[LearnedObject]:
-    """Add to `library` every rigid body that moved between neighbouring RGB-D `frames`."""
-    raise NotImplementedError
+    """Add to `library` every rigid body that moved between RGB-D `frames`; none if nothing did.
+
+    An object that the library surely knows joins its entry, and the others are `object-1`, `object-2`, ...
+    With `name`, one object goes under that name whatever the library knows, and several are `name-1`,
+    `name-2`, ... The library is not touched until every frame has been read.
+    """
+    if name is not None:
+        check_name(name)
+    tracks = track_moves(frames, TrackSettings(), np.random.default_rng(seed))
+    old_names = set(library.names)
+    sightings: dict[str, list[Sighting]] = {}
+    for track in tracks:
+        if views := _prepared(library, track):
+            entry, seen = _entry(library, track, name, alone=len(tracks) == 1)
+            library.add_prepared(entry, views)
+            sightings.setdefault(entry, []).extend(seen)
+    return [
+        LearnedObject(entry, entry not in old_names, tuple(sorted(seen, key=lambda sighting: sighting.frame)))
+        for entry, seen in sightings.items()
+    ]
+
+
+def _prepared(library: Library, track: Track) -> list[PreparedView]:
+    """The views with something to learn in them: a blank side must not cost the others."""
+    prepared = []
+    for view in track.views:
+        with suppress(InputError):
+            prepared.append(library.prepare(view))
+    return prepared
+
+
+def _entry(library: Library, track: Track, name: str | None, alone: bool) -> tuple[str, Sequence[Sighting]]:
+    """The name that `track` goes under, and its sightings with poses in the frame of that object."""
+    names = library.names
+    if name is None:
+        among, fresh = names, _next_free("object", names)
+    elif alone:
+        among, fresh = [known for known in names if known == name], name
+    else:
+        among, fresh = [known for known in names if known.rpartition("-")[0] == name], _next_free(name, names)
+    if identity := identify(library, track, among, IdentitySettings()):
+        return identity.name, _reframed(track.sightings, identity.T_track_object)
+    return fresh, _reframed(track.sightings, None) if fresh in names else track.sightings
+
+
+def _next_free(stem: str, names: Collection[str]) -> str:
+    return next(name for number in count(1) if (name := f"{stem}-{number}") not in names)
+
+
+def _reframed(sightings: Sequence[Sighting], T_track_object: Transform | None) -> list[Sighting]:
+    return [
+        replace(sighting, T_camera_object=None)
+        if sighting.T_camera_object is None or T_track_object is None
+        else replace(sighting, T_camera_object=sighting.T_camera_object @ T_track_object)
+        for sighting in sightings
+    ]

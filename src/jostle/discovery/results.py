@@ -19,7 +19,7 @@ class Sighting:
 
 @dataclass(frozen=True, eq=False)
 class LearnedObject:
-    """An object that moved, and the frames that it was learned from."""
+    """An object that moved, and the frames that showed it from its first move on."""
 
     name: str
     new: bool

@@ -1,0 +1,54 @@
+"""All that one RGB-D frame tells on its own."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from jostle.runtime.errors import InputError
+from jostle.segmentation.background import Background, BackgroundSettings, find_background
+from jostle.segmentation.segments import Segments, SegmentSettings, find_segments
+from jostle.sensing.frame import Frame
+from jostle.sensing.landmarks import Landmarks, LandmarkSettings, find_landmarks
+from jostle.sensing.surface import Surface
+
+
+@dataclass(frozen=True)
+class SceneSettings:
+    background: BackgroundSettings = field(default_factory=BackgroundSettings)
+    segments: SegmentSettings = field(default_factory=SegmentSettings)
+    landmarks: LandmarkSettings = field(default_factory=LandmarkSettings)
+
+
+@dataclass(frozen=True, eq=False)
+class Scene:
+    """A frame made ready to be compared with others. Masks are over the cells of `surface`."""
+
+    frame: Frame
+    surface: Surface
+    background: Background
+    segments: Segments
+    landmarks: Landmarks
+
+    @classmethod
+    def from_frame(cls, frame: Frame, settings: SceneSettings, rng: np.random.Generator) -> Scene:
+        if frame.depth is None:
+            raise InputError(
+                f"{frame_name(frame)} has no depth, which is needed to see what moved. "
+                "Put it in a folder depth/ beside color/, or name it with --depth."
+            )
+        if frame.camera is None:
+            raise InputError(
+                f"{frame_name(frame)} has no camera, which is needed to see what moved. "
+                "Put a camera.json beside color/, or give --camera fx,fy,cx,cy."
+            )
+        surface = Surface.from_depth(frame.rgb, frame.depth, frame.camera)
+        background = find_background(surface, settings.background, rng)
+        segments = find_segments(surface, background.cells, settings.segments)
+        return cls(frame, surface, background, segments, find_landmarks(surface, settings.landmarks))
+
+
+def frame_name(frame: Frame) -> str:
+    """What a message calls `frame`."""
+    return frame.source or f"Frame {frame.number}"
