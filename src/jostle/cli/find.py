@@ -21,7 +21,7 @@ def find(
     library_path: options.LibraryPath,
     paths: Annotated[
         list[Path],
-        typer.Argument(metavar="INPUT...", readable=False, help="Pictures, folders, recordings or videos."),
+        typer.Argument(metavar="INPUT", readable=False, help="Pictures, folders, recordings or videos."),
     ],
     min_score: Annotated[
         float | None, typer.Option(min=0, max=1, metavar="SCORE", help="The least score to report.")
@@ -56,8 +56,8 @@ def find(
             tell(f"{library_path} holds no objects yet. Add some with `jostle learn`.")
         inputs = open_inputs(paths, camera=camera, depth=depth or (), frames=frames)
         page = None if out is None else Page(out, [library_path, *inputs.files])
-        findings = Findings(page)
-        records = findings.search(library, inputs, Query(min_score, only, explain), batch)
+        findings = Findings(library, page)
+        records = findings.search(inputs, Query(min_score, only, explain), batch)
         if as_json:
             for record in records:
                 print_json(record)

@@ -20,7 +20,7 @@ def learn(
     paths: Annotated[
         list[Path],
         typer.Argument(
-            metavar="PATH...",
+            metavar="PATH",
             readable=False,
             help="A picture is an object, named by its stem. So is each picture in a folder, "
             "where each sub-folder is the views of one.",
@@ -64,13 +64,13 @@ def learn(
 
     batch = Batch(complain, jobs)
     if moved:
-        inputs = open_inputs(paths, camera=camera, depth=depth or (), frames=frames)
+        inputs = open_inputs(paths, camera=camera, depth=depth or (), frames=frames).complete()
         files = inputs.files
     else:
         references = list(batch.sift(list_references(paths, camera, depth or ())))
         files = [reference.shot.path for reference in references]
-        if not references:
-            raise typer.Exit(1)
+    if not files:
+        raise typer.Exit(1)
     with Library(library_path) as library:
         page = None if out is None else Page(out, [library_path, *files])
         lessons = Lessons(library, batch)

@@ -75,7 +75,7 @@ def merge(
 
 
 @app.command()
-def remove(library_path: LibraryPath, names: Annotated[list[str], typer.Argument(metavar="NAME...")]) -> None:
+def remove(library_path: LibraryPath, names: Annotated[list[str], typer.Argument(metavar="NAME")]) -> None:
     """Remove objects."""
     with _open(library_path) as library:
         library.remove(*names)
@@ -86,7 +86,7 @@ def remove(library_path: LibraryPath, names: Annotated[list[str], typer.Argument
 def export(
     library_path: LibraryPath,
     out: Annotated[Path, typer.Option(metavar="DIR", help="Gets a new folder for each object.")],
-    names: Annotated[list[str] | None, typer.Argument(metavar="[NAME]...", help="By default, all.")] = None,
+    names: Annotated[list[str] | None, typer.Argument(metavar="NAME", help="By default, all.")] = None,
     as_json: Json = False,
 ) -> None:
     """Write objects' views as files that `jostle learn` reads back."""

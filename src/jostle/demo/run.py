@@ -40,10 +40,11 @@ def run_demo(out: Path, seed: int, batch: Batch) -> tuple[Score, Path]:
     page = Page(out)
     with Library(out / "demo.jostle") as library:
         library.remove(*library.names)
-        lessons, findings = Lessons(library, batch), Findings(page)
+        lessons = Lessons(library, batch)
         references = list(batch.sift(list_references(reference_files)))
         lessons.from_references(references, Hints(width_m=PACKAGE_WIDTH_M))
-        searches = list(findings.search(library, open_inputs(scenes), Query(), batch))
+        findings = Findings(library, page)
+        searches = list(findings.search(open_inputs(scenes), Query(), batch))
         score = score_searches(searches, list(scenes.values()))
         sections = [lessons.section(page), replace(findings.section(), summary=score.summary)]
     return score, page.write("jostle demo: learn from one picture, find with a pose", sections)

@@ -56,5 +56,11 @@ def parse(schema: type[D], text: str, where: str, example: str) -> D:
         raise InputError(
             f"{where} is not valid ({'; '.join(faults[:6])}). Write it like {example}"
         ) from error
+    except json.JSONDecodeError as error:
+        near = text[max(error.pos - 20, 0) : error.pos + 20]
+        raise InputError(
+            f"{where} is not JSON ({error.msg}, near {near!r}). "
+            f"Write it like {example}, with no comments or trailing commas."
+        ) from error
     except (ValueError, RecursionError) as error:
         raise InputError(f"{where} is not JSON ({error}). Write it like {example}") from error

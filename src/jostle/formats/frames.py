@@ -1,5 +1,7 @@
 """Pictures, folders, recordings and videos as one stream of frames."""
 
+from __future__ import annotations
+
 import os
 import sys
 from collections.abc import Iterable, Iterator, Sequence
@@ -38,6 +40,13 @@ class Inputs:
     def total(self) -> int | None:
         """How many items there are, unless a video hides it."""
         return None if any(isinstance(part, Video) for part in self.parts) else len(self.parts)
+
+    def complete(self) -> Inputs:
+        """These inputs, or the error of the first that is missing or empty."""
+        for part in self.parts:
+            if isinstance(part, InputError):
+                raise part
+        return self
 
     @property
     def files(self) -> list[Path]:

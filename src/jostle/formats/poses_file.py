@@ -24,7 +24,7 @@ def read_poses_file(path: Path, frames: int) -> dict[int, PoseLine]:
     """
     numbered = enumerate(read_text(path, MAX_POSES_BYTES).split("\n"), start=1)
     lines = [parse(PoseLine, text, f"{path}, line {n},", _EXAMPLE) for n, text in numbered if text.strip()]
-    if len(lines) != frames and any(line.frame is None for line in lines):
+    if not lines or (len(lines) != frames and any(line.frame is None for line in lines)):
         raise InputError(
             f"{path} has {len(lines)} lines for {frames} pictures. "
             'Write one line a picture, or give each line its "frame".'

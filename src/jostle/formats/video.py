@@ -27,6 +27,7 @@ class Video:
         # An absolute path, which FFmpeg cannot take for one of its network protocols.
         capture = cv2.VideoCapture(str(self.path.absolute()), cv2.CAP_FFMPEG)
         try:
+            capture.set(cv2.CAP_PROP_ORIENTATION_AUTO, 1)
             promised = capture.get(cv2.CAP_PROP_FRAME_COUNT)
             for number in range(self.numbers.stop):
                 if not capture.grab():

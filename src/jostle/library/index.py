@@ -55,7 +55,7 @@ class Index:
 
     def _load(self, view_id: int) -> ViewModel | None:
         """None for a view that was just removed, or in which these settings find nothing to learn."""
-        with suppress(ValueError):
+        with suppress(ValueError, LibraryError):
             return ViewModel.from_bytes(self._store.model(view_id, self._settings.fingerprint))
         try:
             model = self._recogniser.learn(self._store.view(view_id))

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 from collections.abc import Collection, Sequence
-from contextlib import suppress
 from pathlib import Path
 
 from jostle.library.index import Index
@@ -86,8 +85,12 @@ class Library:
         self.require(*names or ())
         _check_score(min_score)
         while True:
-            with suppress(ViewRemovedError):  # By another writer, during the search: search what is left.
+            revision = self._store.revision()
+            try:
                 return self._index.current().find(frame, min_score, names)
+            except ViewRemovedError:  # By another writer, during the search: search what is left.
+                if self._store.revision() == revision:
+                    raise
 
     def explain(self, rgb: Rgb | Frame, name: str, min_score: float | None = None) -> Explanation:
         """How one object fares in each stage of a search."""

@@ -1,7 +1,8 @@
 """Annotated pictures."""
 
-import zlib
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from itertools import cycle
 from typing import TypeAlias
 
 import cv2
@@ -26,29 +27,35 @@ _LONGEST_LABEL = 28
 # All are light, so that dark text and a dark rim stand out against them.
 _PALETTE = (
     (255, 214, 0), (0, 229, 255), (118, 255, 3), (255, 128, 213), (255, 158, 64), (179, 157, 255),
-    (100, 255, 190), (255, 255, 255), (255, 138, 128), (130, 190, 255), (220, 231, 117),
+    (100, 255, 190), (255, 138, 128), (130, 190, 255), (220, 231, 117),
 )  # fmt: skip
+_WHITE = (255, 255, 255)
 _DARK = (20, 20, 20)
 _AXES = ((255, 60, 60), (40, 220, 60), (70, 120, 255))
 _SUBPIXEL_BITS = 4
 
 
-def annotate(frame: Frame, detections: Sequence[Detection]) -> Rgb:
+def annotate(frame: Frame, detections: Sequence[Detection], colours: Mapping[str, Colour]) -> Rgb:
     """Outlines, numbered labels, and for each pose its axes: x red, y green, z blue."""
     picture = _reduced(frame.rgb, _LONGEST_SIDE)
     scale = picture.shape[1] / frame.rgb.shape[1]
     stroke = max(2, round(max(picture.shape) / 500))
     outlines = [(detection.outline + 0.5) * scale - 0.5 for detection in detections]
     for detection, outline in zip(detections, outlines, strict=True):
-        _draw_line(picture, np.vstack([outline, outline[:1]]), _colour(detection.name), stroke)
+        _draw_line(picture, np.vstack([outline, outline[:1]]), colours[detection.name], stroke)
         if frame.camera is not None and detection.T_camera_object is not None:
             camera = frame.camera.resized(picture.shape[1], picture.shape[0])
             _draw_axes(picture, camera, detection.T_camera_object, outline, stroke)
     labels: list[Box] = []
     for number, (detection, outline) in enumerate(zip(detections, outlines, strict=True), start=1):
         text = f"{number}  {_shortened(detection.name)}  {detection.score:.2f}"
-        labels.append(_draw_label(picture, text, outline, _colour(detection.name), labels))
+        labels.append(_draw_label(picture, text, outline, colours[detection.name], labels))
     return picture
+
+
+def colours_for(names: Sequence[str]) -> Mapping[str, Colour]:
+    """A colour for each name, to be used in every picture, and white for a name that comes later."""
+    return defaultdict(lambda: _WHITE, zip(names, cycle(_PALETTE)))
 
 
 def view_thumbnail(view: View) -> Rgb:
@@ -63,11 +70,6 @@ def view_thumbnail(view: View) -> Rgb:
 def _reduced(rgb: Rgb, side: int) -> Rgb:
     size = np.maximum(np.rint(np.array(rgb.shape[1::-1]) * min(1, side / max(rgb.shape))), 1).astype(int)
     return cv2.resize(rgb, size.tolist(), interpolation=cv2.INTER_AREA)
-
-
-def _colour(name: str) -> Colour:
-    """The same in every picture."""
-    return _PALETTE[zlib.crc32(name.encode()) % len(_PALETTE)]
 
 
 def _shortened(name: str) -> str:

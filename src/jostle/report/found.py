@@ -8,7 +8,7 @@ from jostle.formats.layout import VIDEO_SUFFIXES
 from jostle.formats.pictures import encode_picture
 from jostle.library import Library
 from jostle.library.searching import Query, Search, search_inputs
-from jostle.report.drawing import annotate
+from jostle.report.drawing import annotate, colours_for
 from jostle.report.page import Card, Page, Section
 from jostle.report.records import Record, search_record
 from jostle.report.tables import Table, counted, detections_table, stages_table, verdict
@@ -18,13 +18,15 @@ from jostle.runtime.batch import Batch
 class Findings:
     """Turns searches into records. Given a page, it also illustrates them there."""
 
-    def __init__(self, page: Page | None) -> None:
+    def __init__(self, library: Library, page: Page | None) -> None:
+        self._library = library
+        self._colours = colours_for(library.names)
         self._page = page
         self._cards: list[Card] = []
         self._detections = 0
 
-    def search(self, library: Library, inputs: Inputs, query: Query, batch: Batch) -> Iterator[Record]:
-        for record, jpeg in search_inputs(library, inputs, query, self._finish, batch):
+    def search(self, inputs: Inputs, query: Query, batch: Batch) -> Iterator[Record]:
+        for record, jpeg in search_inputs(self._library, inputs, query, self._finish, batch):
             yield self._file(record, jpeg)
 
     def section(self) -> Section:
@@ -34,7 +36,8 @@ class Findings:
     def _finish(self, search: Search) -> tuple[Record, bytes]:
         if self._page is None:
             return search_record(search), b""
-        return search_record(search), encode_picture(annotate(search.frame, search.detections), ".jpg")
+        picture = annotate(search.frame, search.detections, self._colours)
+        return search_record(search), encode_picture(picture, ".jpg")
 
     def _file(self, record: Record, jpeg: bytes) -> Record:
         if self._page is not None:
