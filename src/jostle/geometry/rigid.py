@@ -20,7 +20,7 @@ def fit_rigid(source: Points, target: Points) -> Transform:
 def fit_rigid_robust(
     source: Points, target: Points, tolerance: Array | float, rng: np.random.Generator, trials: int = 200
 ) -> Consensus | None:
-    """The `T_target_source` that brings most of the finite points given within `tolerance` [m], if any does."""
+    """The `T_target_source` that brings most points within `tolerance` [m], if any does. No NaN."""
     return ransac(
         draw_samples(len(source), 3, trials, rng),
         fit=lambda chosen: fit_rigid(source[chosen], target[chosen]),

@@ -20,7 +20,9 @@ from jostle.segmentation.scene import Scene
 @dataclass(frozen=True)
 class MoveSettings:
     min_displacement: float = 0.008
-    """In [m]: less is a nudge, or an error of the camera's motion."""
+    """In [m], and in proportion beyond a depth of 1 m: less is a nudge, or noise."""
+    camera_error: float = 0.2
+    """Share of the camera's own motion that is added to it, for errors of calibration and of the fit."""
     min_difference: float = 0.02
     """In [m]: two motions that differ by less may be one, measured on two parts of a body."""
     min_joint_score: float = 0.85
@@ -137,10 +139,16 @@ class _Verifier:
         cells = tuple(proposal.cells_before.T)
         if (self._before.segments.labels[cells] == 0).mean() > 0.5:
             return False
-        return self._difference(proposal, self._T_still) >= self._settings.min_displacement and not any(
+        return self._has_moved(proposal) and not any(
             known.before.anchor[cells].mean() > 0.5 and self._is_close(proposal, known)
             for known in self._motions
         )
+
+    def _has_moved(self, proposal: Proposal) -> bool:
+        points = self._before.surface.points[*proposal.cells_before.T]
+        least = self._settings.min_displacement * max(1.0, float(np.median(points[:, 2])))
+        least += self._settings.camera_error * displacement(self._T_still, points)
+        return self._difference(proposal, self._T_still) >= least
 
     def _verified(self, proposal: Proposal, rivals: Sequence[_Motion]) -> _Motion | None:
         T, least = proposal.T_after_before, self._settings.min_printed * (1 if self._is_sure(proposal) else 2)

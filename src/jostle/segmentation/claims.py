@@ -24,7 +24,7 @@ class ClaimSettings:
     min_part_score: float = 0.25
     """Mean advantage that a segment with few of the motion's landmarks needs to join the body."""
     part_reach: float = 2.5
-    """How far such a segment may lie from the body's centre, in the body's own diameters."""
+    """How far such a segment may lie from the body's centre, in units of twice the body's RMS radius."""
     agreement: AgreementSettings = field(default_factory=AgreementSettings)
     cut: CutSettings = field(default_factory=CutSettings)
 
@@ -84,7 +84,7 @@ class Claims:
         )
 
     def _body(self, advantage: Array, anchor: Mask) -> Mask:
-        """The cut, less the far or doubtful segments in it: plain things agree with many a motion by chance."""
+        """The cut, less its far or doubtful segments: plain things agree with many a motion by chance."""
         cells = cut_out(self._scene.segments, advantage - self._settings.doubt, self._settings.cut)
         points, labels = self._scene.surface.points[cells], self._scene.segments.labels[cells]
         anchored = anchor[cells]

@@ -24,13 +24,13 @@ def pixel_mask(scene: Scene, cells: Mask) -> Mask:
 
 def overlap(a: Mask, b: Mask) -> float:
     """Intersection over union."""
-    return float(np.count_nonzero(a & b) / max(np.count_nonzero(a | b), 1))
+    return int(np.count_nonzero(a & b)) / max(int(np.count_nonzero(a | b)), 1)
 
 
 def _enclosed(mask: Mask, holes: Mask) -> Mask:
     """The gaps in `mask` that are mostly `holes`. Through the others, such as a handle, something shows."""
-    _, gaps = cv2.connectedComponents(np.pad(~mask, 1, constant_values=True).view(np.uint8), connectivity=4)
-    outside, gaps = gaps[0, 0], gaps[1:-1, 1:-1]
+    _, padded = cv2.connectedComponents(np.pad(~mask, 1, constant_values=True).view(np.uint8), connectivity=4)
+    outside, gaps = padded[0, 0], padded[1:-1, 1:-1].astype(int)
     inner = ~mask & (gaps != outside)
     balance = np.bincount(gaps[inner], np.where(holes[inner], 1, -1), minlength=gaps.max() + 1)
     return np.asarray((balance > 0)[gaps])
