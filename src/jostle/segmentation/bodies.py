@@ -168,8 +168,10 @@ class _Verifier:
         )
         if joint is None:
             return None
-        apart = np.maximum(known.before.score, new.before.score)[both].sum()
-        return joint if joint.before.score[both].sum() >= self._settings.min_joint_score * apart else None
+        apart = np.maximum(known.before.found.score, new.before.found.score)[both].sum()
+        return (
+            joint if joint.before.found.score[both].sum() >= self._settings.min_joint_score * apart else None
+        )
 
     def _aligned(self, proposal: Proposal, region: Mask) -> Proposal:
         T = align(

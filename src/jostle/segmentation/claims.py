@@ -23,8 +23,10 @@ class ClaimSettings:
     """Mean agreement, from −1 to 1, of those of a body's cells that should be in sight."""
     min_part_score: float = 0.25
     """Mean advantage that a segment with few of the motion's landmarks needs to join the body."""
-    part_reach: float = 2.5
-    """How far such a segment may lie from the body's centre, in units of twice the body's RMS radius."""
+    part_reach: float = 3.0
+    """How far from the body's centre, in RMS radii, such a segment may lie."""
+    min_far_print: float = 80.0
+    """Cells of print with which it joins from any distance, as the far end of a long box does."""
     agreement: AgreementSettings = field(default_factory=AgreementSettings)
     cut: CutSettings = field(default_factory=CutSettings)
 
@@ -35,8 +37,7 @@ class Claim(NamedTuple):
     cells: Mask
     anchor: Mask
     """The segment that holds most of its landmarks."""
-    score: Array
-    """The agreement of every cell with the motion."""
+    found: Agreement
     printed: float
     """Cells of print that it explains better than its rivals and standing still do."""
 
@@ -52,20 +53,24 @@ class Claims:
         """The cells that follow a motion better than they follow `rivals`; None unless they agree well."""
         found, anchor = self._agreement(T_other_scene), self._scene.segments.holding(landmark_cells)
         in_sight = found.landed | found.floating
-        score = np.where(~in_sight & self._buried(T_other_scene), np.float32(-1), found.score)
-        advantage = self._advantage(score, rivals)
-        cells = self._body(advantage, anchor)
-        seen = score[cells & in_sight]
+        found.score[~in_sight & self._buried(T_other_scene)] = -1
+        advantage = self._advantage(found.score, rivals)
+        cells = self._body(advantage, found.printed, anchor)
+        seen = found.score[cells & in_sight]
         if len(seen) == 0 or seen.mean() < self._settings.min_score:
             return None
-        return Claim(cells, anchor, score, float(advantage[cells] @ found.printed[cells]))
+        return Claim(cells, anchor, found, float(advantage[cells] @ found.printed[cells]))
 
     def settle(self, claims: Sequence[Claim]) -> list[Mask]:
         """The cells of each claim, once it has to beat all of the others. No cell is in two."""
         free, bodies = np.ones(self._still.shape, bool), []
         for claim in claims:
             rivals = [other for other in claims if other is not claim and (other.cells & claim.cells).any()]
-            cells = self._body(self._advantage(claim.score, rivals), claim.anchor) if rivals else claim.cells
+            cells = claim.cells
+            if rivals:
+                cells = self._body(
+                    self._advantage(claim.found.score, rivals), claim.found.printed, claim.anchor
+                )
             bodies.append(cells & free)
             free &= ~cells
         return bodies
@@ -80,10 +85,10 @@ class Claims:
 
     def _advantage(self, score: Array, rivals: Sequence[Claim]) -> Array:
         return np.asarray(
-            score - np.max([self._still, *(rival.score * rival.cells for rival in rivals)], axis=0)
+            score - np.max([self._still, *(rival.found.score * rival.cells for rival in rivals)], axis=0)
         )
 
-    def _body(self, advantage: Array, anchor: Mask) -> Mask:
+    def _body(self, advantage: Array, printed: Array, anchor: Mask) -> Mask:
         """The cut, less its far or doubtful segments: plain things agree with many a motion by chance."""
         cells = cut_out(self._scene.segments, advantage - self._settings.doubt, self._settings.cut)
         points, labels = self._scene.surface.points[cells], self._scene.segments.labels[cells]
@@ -91,8 +96,9 @@ class Claims:
         if not anchored.any():
             return cells & anchor
         distance = np.linalg.norm(points - points[anchored].mean(axis=0), axis=1)
-        reach = self._settings.part_reach * 2 * np.sqrt(np.mean(distance[anchored] ** 2))
+        reach = self._settings.part_reach * np.sqrt(np.mean(distance[anchored] ** 2))
         near = np.bincount(labels, distance - reach) < 0
-        sure = np.bincount(labels, advantage[cells] - self._settings.min_part_score) > 0
-        cells[cells] = anchored | (near & sure)[labels]
+        proven = np.bincount(labels, (advantage * printed)[cells]) >= self._settings.min_far_print
+        agreeing = np.bincount(labels, advantage[cells] - self._settings.min_part_score) > 0
+        cells[cells] = anchored | (agreeing & (near | proven))[labels]
         return cells
