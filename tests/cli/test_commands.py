@@ -125,6 +125,14 @@ def test_bad_pictures_are_named_and_the_rest_is_done(jostle, library, scene):
     assert "cut.jpg" in result.err and "blank.png: " in result.err
 
 
+def test_progress_bar_leaves_results_and_messages_whole(jostle, library, scene, monkeypatch):
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    monkeypatch.setenv("TERM", "xterm")
+    result = jostle("find", library, "[red]gone.jpg", scene, "--json")
+    assert (result.status, len(result.records)) == (1, 1)
+    assert "Finding" in result.err and "[red]gone.jpg does not exist" in result.err
+
+
 def test_no_output_overwrites_an_input_or_another_output(jostle, library, scene):
     inputs = ["a.jpg", "a.jpeg", "a_found.jpg"]
     for name in inputs:

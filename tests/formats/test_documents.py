@@ -11,7 +11,8 @@ from jostle.formats.calibration import read_calibration
 from jostle.formats.camera_file import CameraFile
 from jostle.formats.documents import parse
 from jostle.formats.layout import natural_order
-from jostle.formats.outputs import OutputFolder, file_stem
+from jostle.formats.names import file_stem
+from jostle.formats.outputs import OutputFolder
 from jostle.formats.poses_file import PoseLine, read_poses_file
 
 TEXT = '{"width": 640, "height": 480, "fx": 525.0, "fy": 525.0, "cx": 319.5, "cy": 239.5}'

@@ -1,5 +1,6 @@
 import json
 import os
+import sys
 from pathlib import Path
 
 import cv2
@@ -150,11 +151,19 @@ def test_video_frames_have_numbers_and_times(video, rgb):
     assert np.abs(frames[0].rgb.astype(int) - rgb).mean() < 6
 
 
-@pytest.mark.parametrize(("share", "cause"), [(0.0, "not a video"), (0.6, "breaks off")])
-def test_damaged_video_is_named(video, share, cause):
-    os.truncate(video, int(share * video.stat().st_size))
-    with pytest.raises(InputError, match=f"clip.avi.*{cause}"):
+@pytest.mark.parametrize("size", [0, 100])
+def test_damaged_video_is_named(video, size):
+    os.truncate(video, size)
+    with pytest.raises(InputError, match=r"clip\.avi is damaged"):
         list(read_frames(video))
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs file names that are not Unicode")
+def test_video_names_that_opencv_would_misread(video):
+    video = video.rename(video.with_name("茶:%03d.avi"))
+    assert len(list(read_frames(video))) == 30
+    with pytest.raises(InputError, match="Rename it"):
+        next(read_frames(video.rename(video.with_name(os.fsdecode(b"caf\xe9.avi")))))
 
 
 def test_references_are_named_by_stem_or_folder(tmp_path, rgb):

@@ -42,4 +42,5 @@ def complain(problem: object) -> None:
 def _as_text(text: str, stream: TextIO) -> str:
     """With control characters spelled out, since a name must not steer the terminal."""
     plain = "".join(ascii(c)[1:-1] if unicodedata.category(c) == "Cc" else c for c in text)
-    return plain.encode(stream.encoding, "backslashreplace").decode(stream.encoding)
+    encoding = stream.encoding or "utf-8"  # A progress bar's stand-in for the stream has none.
+    return plain.encode(encoding, "backslashreplace").decode(encoding)

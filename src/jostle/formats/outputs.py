@@ -1,23 +1,10 @@
 """File names for results, which never leave their folder or land on another file of the same run."""
 
-import re
-import unicodedata
 from collections.abc import Iterable
 from itertools import count
 from pathlib import Path
 
-_LONGEST_BYTES = 160
-"""File systems allow 255, and a number and a suffix must still fit."""
-
-_WINDOWS_DEVICES = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)
-
-
-def file_stem(text: str) -> str:
-    """`text` as a plain, visible file name on any system. Letters of every script are kept."""
-    composed = unicodedata.normalize("NFC", text)
-    kept = "".join(c if c in "-." or unicodedata.category(c)[0] in "LMN" else "_" for c in composed)
-    stem = kept.encode()[:_LONGEST_BYTES].decode(errors="ignore").strip(".-")
-    return f"_{stem}" if not stem or _WINDOWS_DEVICES.fullmatch(stem) else stem
+from jostle.formats.names import file_stem
 
 
 class OutputFolder:

@@ -1,7 +1,5 @@
 """The pictures to learn from, and the names that their places give them."""
 
-import os
-import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,6 +7,7 @@ from pathlib import Path
 from jostle.formats.companions import Companions
 from jostle.formats.frames import missing, no_pictures, only_companions
 from jostle.formats.layout import VIDEO_SUFFIXES
+from jostle.formats.names import object_name
 from jostle.formats.shots import Shot
 from jostle.runtime.errors import InputError
 
@@ -44,7 +43,7 @@ def list_references(
     if not named:
         return errors or [only_companions()]
     shots = companions.with_depth([companions.shot(path) for _, path in named], depth)
-    return errors + [Reference(_as_typed(name), shot) for (name, _), shot in zip(named, shots, strict=True)]
+    return errors + [Reference(object_name(name), shot) for (name, _), shot in zip(named, shots, strict=True)]
 
 
 def _named_pictures(path: Path, companions: Companions) -> Iterator[tuple[str, Path]]:
@@ -56,8 +55,3 @@ def _named_pictures(path: Path, companions: Companions) -> Iterator[tuple[str, P
     yield from ((picture.stem, picture) for picture in folder.pictures)
     for subfolder in folder.subfolders:
         yield from ((subfolder.name, picture) for picture in companions.pictures_in(subfolder))
-
-
-def _as_typed(name: str) -> str:
-    """A file's name as a keyboard gives it: macOS stores accents apart, and bytes may not be text at all."""
-    return unicodedata.normalize("NFC", os.fsencode(name).decode(errors="backslashreplace"))

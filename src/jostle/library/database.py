@@ -116,16 +116,19 @@ class Database:
             if connection.execute("PRAGMA application_id").fetchone()[0] != APPLICATION_ID:
                 raise LibraryError(f"{self.label} {_NO_LIBRARY}.")
             version = connection.execute("PRAGMA user_version").fetchone()[0]
-        if version > FORMAT_VERSION:
-            raise LibraryError(
-                f"{self.label} has format version {version}, and this jostle reads up to {FORMAT_VERSION}. "
-                "Install a newer jostle."
-            )
+            if version > FORMAT_VERSION:
+                raise LibraryError(
+                    f"{self.label} has format version {version}, and this jostle reads up to "
+                    f"{FORMAT_VERSION}. Install a newer jostle."
+                )
+            # Views and models carry checksums, but a damaged table of names would just seem to lack some.
+            if connection.execute("PRAGMA integrity_check(objects)").fetchall() != [("ok",)]:
+                raise LibraryError(f"{self.label} {_DAMAGED}.")
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
         try:
             yield
-        except sqlite3.DatabaseError as error:
+        except (sqlite3.DatabaseError, UnicodeDecodeError) as error:  # The second, if it quotes garbage.
             primary_code = getattr(error, "sqlite_errorcode", 0) & 0xFF
             raise LibraryError(f"{self.label} {_CAUSES.get(primary_code, _DAMAGED)} ({error}).") from error

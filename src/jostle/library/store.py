@@ -2,6 +2,7 @@
 
 from dataclasses import astuple
 
+from jostle.formats.names import is_text
 from jostle.library.database import Database
 from jostle.library.encoding import EncodedView
 from jostle.recognition.view import View
@@ -23,7 +24,7 @@ class Store(Database):
             return dict(connection.execute(query))
 
     def require(self, name: str) -> None:
-        if not (_is_text(name) and self.view_ids(name)):
+        if not (is_text(name) and self.view_ids(name)):
             raise UnknownObjectError(name, self.names())
 
     def view_ids(self, name: str) -> dict[bytes, int]:
@@ -91,10 +92,5 @@ class Store(Database):
 
 
 def check_name(name: str) -> None:
-    if not (_is_text(name) and name.strip()):
+    if not (is_text(name) and name.strip()):
         raise InputError(f"An object's name must be text and not blank, but got {name!r}.")
-
-
-def _is_text(name: object) -> bool:
-    """Bytes that were not text arrive from the command line as lone surrogates, which SQLite refuses."""
-    return isinstance(name, str) and name.encode(errors="replace").decode() == name
