@@ -1,7 +1,7 @@
 """A recogniser that follows the file."""
 
 import threading
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from functools import lru_cache, partial
 
@@ -39,13 +39,14 @@ class Index:
     def recogniser_of(self, owners: Mapping[int, str]) -> Recogniser:
         """A recogniser of only these views, for use inside a write: nothing of it is kept."""
         recogniser = Recogniser(self._settings)
-        for view_id, name in owners.items():
-            if (model := self._load(view_id)) is not None:
-                recogniser.add(name, model, partial(self._store.view, view_id))
+        for view_id, model in self._load(owners).items():
+            if model is not None:
+                recogniser.add(owners[view_id], model, partial(self._store.view, view_id))
         return recogniser
 
     def _follow(self, owners: dict[int, str]) -> None:
-        self._models = {i: self._models[i] if i in self._models else self._load(i) for i in owners}
+        kept = {view_id: model for view_id, model in self._models.items() if view_id in owners}
+        self._models = kept | self._load(view_id for view_id in owners if view_id not in kept)
         if not self._owners.items() <= owners.items():
             self._recogniser, self._owners = Recogniser(self._settings), {}
         for view_id, name in owners.items():
@@ -53,10 +54,19 @@ class Index:
                 self._recogniser.add(name, model, partial(self._view, view_id))
             self._owners[view_id] = name
 
-    def _load(self, view_id: int) -> ViewModel | None:
-        """None for a view that was just removed, or in which these settings find nothing to learn."""
-        with suppress(ValueError, LibraryError):
+    def _load(self, view_ids: Iterable[int]) -> dict[int, ViewModel | None]:
+        with self._store.transaction():  # One for all, so that a busy writer is waited for only once.
+            stored = {view_id: self._stored(view_id) for view_id in view_ids}
+        return {i: self._rebuilt(i) if model is None else model for i, model in stored.items()}
+
+    def _stored(self, view_id: int) -> ViewModel | None:
+        try:
             return ViewModel.from_bytes(self._store.model(view_id, self._settings.fingerprint))
+        except (ValueError, LibraryError):
+            return None
+
+    def _rebuilt(self, view_id: int) -> ViewModel | None:
+        """None for a view that was just removed, or in which these settings find nothing to learn."""
         try:
             model = self._recogniser.learn(self._store.view(view_id))
         except (ViewRemovedError, InputError):
