@@ -54,7 +54,7 @@ def table_top(rng: np.random.Generator, camera: Camera) -> Rgb:
         cv2.resize(rng.normal(0, amount, shape).astype(np.float32), size, interpolation=cv2.INTER_CUBIC)
         for amount, shape in ((0.07, (14, 3)), (0.05, (70, 8)), (0.04, (260, 40)))
     )
-    return np.clip((1 + np.asarray(grain))[..., None] * (176, 138, 98), 0, 255).astype(np.uint8)
+    return np.asarray(np.clip((1 + np.asarray(grain))[..., None] * (176, 138, 98), 0, 255), np.uint8)
 
 
 def paste(picture: Rgb, front: Rgb, camera: Camera, T_camera_object: Transform) -> Pixels:

@@ -7,7 +7,7 @@ import numpy as np
 from jostle.recognition.cells import INSIDE, UU, UV, VV, U, V
 from jostle.recognition.correlation import CORRELATION, SHIFT_U, SHIFT_V
 from jostle.runtime.arrays import Array
-from jostle.runtime.kernels import kernel
+from jostle.runtime.kernels import inlined, kernel
 from jostle.sensing.patches import LANES
 
 _INERTIA = 0.03
@@ -32,11 +32,21 @@ def align(h: Array, scale: float, facts: Array, fits: Array, support: Array, rea
             for lane in range(LANES):
                 fact, fit = facts[block, :, lane], fits[block, :, lane]
                 if fit[CORRELATION] > 0.45:
-                    far = ((fact[U] - support[0]) ** 2 + (fact[V] - support[1]) ** 2) / (2 * support[2] + reach**2)
+                    far = ((fact[U] - support[0]) ** 2 + (fact[V] - support[1]) ** 2) / (
+                        2 * support[2] + reach**2
+                    )
                     du, dv = _shift_of(step, fact[U], fact[V])
-                    misfit = misfit_of(fact, fit[SHIFT_U] - scale * du, fit[SHIFT_V] - scale * dv) / tolerance**2
+                    misfit = (
+                        misfit_of(fact, fit[SHIFT_U] - scale * du, fit[SHIFT_V] - scale * dv) / tolerance**2
+                    )
                     weight = fact[INSIDE] * (fit[CORRELATION] - 0.45) ** 2 / (1.1 - fit[CORRELATION])
-                    _add_cell(system, fact, fit[SHIFT_U] / scale, fit[SHIFT_V] / scale, weight / (1 + far) / (1 + misfit) ** 2)
+                    _add_cell(
+                        system,
+                        fact,
+                        fit[SHIFT_U] / scale,
+                        fit[SHIFT_V] / scale,
+                        weight / (1 + far) / (1 + misfit) ** 2,
+                    )
         _solve(system, step)
     moved = total = 1e-9
     for block in range(len(facts)):
@@ -44,37 +54,44 @@ def align(h: Array, scale: float, facts: Array, fits: Array, support: Array, rea
             du, dv = _shift_of(step, facts[block, U, lane], facts[block, V, lane])
             fits[block, SHIFT_U, lane] -= scale * du
             fits[block, SHIFT_V, lane] -= scale * dv
-            moved, total = moved + facts[block, INSIDE, lane] * (du * du + dv * dv), total + facts[block, INSIDE, lane]
+            moved, total = (
+                moved + facts[block, INSIDE, lane] * (du * du + dv * dv),
+                total + facts[block, INSIDE, lane],
+            )
     _compose(h, step)
     return float(scale * np.sqrt(moved / total))
 
 
-@kernel
+@inlined
 def misfit_of(fact: Array, du: float, dv: float) -> float:
     """A shift's squared length, where a direction in which the cell has no gradient does not count."""
-    return float((fact[UU] * du * du + 2 * fact[UV] * du * dv + fact[VV] * dv * dv) / (fact[UU] + fact[VV] + 1e-9))
+    return float(
+        (fact[UU] * du * du + 2 * fact[UV] * du * dv + fact[VV] * dv * dv) / (fact[UU] + fact[VV] + 1e-9)
+    )
 
 
-@kernel
+@inlined
 def _shift_of(step: Array, u: float, v: float) -> tuple[float, float]:
     """How a small change of the homography moves a point, to first order."""
     bend = step[6] * u + step[7] * v
     return step[0] * u + step[1] * v + step[2] - u * bend, step[3] * u + step[4] * v + step[5] - v * bend
 
 
-@kernel
+@inlined
 def _hold_still(system: Array, h: Array, support: Array) -> None:
-    system[:] = 0
+    system.fill(0)
     point = support[0], support[1], 1.0
     for row in (0, 3):
         for i in range(3):
             for j in range(3):
-                system[row + i, row + j] = _INERTIA * (point[i] * point[j] + (i == j < 2) * (support[2] + 0.05))
+                system[row + i, row + j] = _INERTIA * (
+                    point[i] * point[j] + (i == j < 2) * (support[2] + 0.05)
+                )
     for i in range(2):
         system[6 + i, 6 + i], system[6 + i, 8] = _FLATNESS, -_FLATNESS * h[2, i]
 
 
-@kernel
+@inlined
 def _add_cell(system: Array, fact: Array, du: float, dv: float, weight: float) -> None:
     u, v = np.float64(fact[U]), np.float64(fact[V])
     weight /= fact[UU] + fact[VV] + 1e-9
@@ -87,7 +104,7 @@ def _add_cell(system: Array, fact: Array, du: float, dv: float, weight: float) -
             system[i, j] += a * along_u[j] + b * along_v[j]
 
 
-@kernel
+@inlined
 def _solve(system: Array, out: Array) -> None:
     """Gaussian elimination of a positive definite system: LAPACK would cost more to call, and to load."""
     for i in range(8):
@@ -102,7 +119,7 @@ def _solve(system: Array, out: Array) -> None:
         out[i] = rest / system[i, i]
 
 
-@kernel
+@inlined
 def _compose(h: Array, step: Array) -> None:
     for row in range(3):
         a, b, c = h[row, 0], h[row, 1], h[row, 2]

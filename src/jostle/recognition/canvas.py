@@ -12,8 +12,8 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from jostle.runtime.arrays import Array, Grey, Pixels, Rgb
 from jostle.recognition.view import View
+from jostle.runtime.arrays import Array, Grey, Pixels, Rgb
 
 FINEST = 256.0
 """The most detail that is learned, in [px / unit]."""
@@ -60,7 +60,9 @@ class Canvas:
         """The pixels of a resized copy that are nearest to `units`, repeating its border."""
         scale, offset = self.placement(picture)
         pixels = (units * scale + (offset + 0.5)).astype(np.int64)
-        return np.asarray(picture[pixels[:, 1].clip(0, len(picture) - 1), pixels[:, 0].clip(0, picture.shape[1] - 1)])
+        return np.asarray(
+            picture[pixels[:, 1].clip(0, len(picture) - 1), pixels[:, 0].clip(0, picture.shape[1] - 1)]
+        )
 
     def rung(self, scale: float) -> Grey:
         """The grey copy to sample for `scale` [px / unit]."""
@@ -77,7 +79,9 @@ class Canvas:
 
     def outline(self) -> Array:
         """The rim of the mask in [unit]: that of its convex hull, where it lies in several pieces."""
-        rims = cv2.findContours((self.mask > 127).view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
+        rims = cv2.findContours((self.mask > 127).view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[
+            0
+        ]
         rim = rims[0] if len(rims) == 1 else cv2.convexHull(np.vstack(rims))
         scale, offset = self.placement(self.mask)
         pixels = cv2.approxPolyDP(rim, 0.006 * scale[0], closed=True).reshape(-1, 2)

@@ -60,7 +60,9 @@ def _cut_level(canvas: Canvas, scale: float, templates: Array, facts: Array) -> 
     side = SIDE / scale
     units = _grid(canvas.extent - 0.3 * side, min(side, 1 / math.sqrt(1.1 * room)))
     window = max(1, round(side * min(canvas.size, FINEST)))
-    inside = canvas.values_at(cv2.blur(canvas.mask, (window, window), borderType=cv2.BORDER_CONSTANT), units) / 255
+    inside = (
+        canvas.values_at(cv2.blur(canvas.mask, (window, window), borderType=cv2.BORDER_CONSTANT), units) / 255
+    )
     units, inside = units[inside >= _MIN_INSIDE], inside[inside >= _MIN_INSIDE]
     grey = canvas.rung(scale)
     layers = Layers.blank([(grey.shape[1], grey.shape[0])])
@@ -74,7 +76,9 @@ def _cut_level(canvas: Canvas, scale: float, templates: Array, facts: Array) -> 
 def _grid(extent: Array, stride: float) -> Array:
     """Points about `stride` apart that span −`extent` to `extent`."""
     counts = np.maximum(np.rint(2 * extent / stride) + 1, 1).astype(int)
-    u, v = ((np.arange(n) - (n - 1) / 2) * (2 * e / max(n - 1, 1)) for n, e in zip(counts, extent, strict=True))
+    u, v = (
+        (np.arange(n) - (n - 1) / 2) * (2 * e / max(n - 1, 1)) for n, e in zip(counts, extent, strict=True)
+    )
     return np.column_stack([np.tile(u, len(v)), np.repeat(v, len(u))])
 
 
@@ -99,7 +103,9 @@ def _keep_best(patches: Array, units: Array, inside: Array, templates: Array, fa
         patch, fact = patches[i // LANES, :, i % LANES], facts[slot // LANES, :, slot % LANES]
         mean, gain = patch.mean(), 1 / (SIDE * contrast[i])
         for k in range(SIDE * SIDE):
-            templates[slot // LANES, k, slot % LANES] = min(max(round(255 * gain * (patch[k] - mean)), -127), 127)
+            templates[slot // LANES, k, slot % LANES] = min(
+                max(round(255 * gain * (patch[k] - mean)), -127), 127
+            )
             if k % SIDE and k >= SIDE:
                 falling, rising = patch[k] - patch[k - SIDE - 1], patch[k - SIDE] - patch[k - 1]
                 gu, gv = gain * (falling + rising) / 2, gain * (falling - rising) / 2

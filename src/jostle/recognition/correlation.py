@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-import math
-
 import numpy as np
 
 from jostle.recognition.cells import INSIDE, SIDE, U, V
 from jostle.runtime.arrays import Array
-from jostle.runtime.kernels import kernel
+from jostle.runtime.kernels import inlined, kernel
 from jostle.sensing.corners import peak_offset
-from jostle.sensing.patches import LANES, sample_patch
+from jostle.sensing.patches import LANES, sample_block
 
 REACH = 2
 """How far a cell is shifted each way, in samples."""
@@ -21,79 +19,94 @@ CORRELATION, SHIFT_U, SHIFT_V, SEEN_CONTRAST = range(4)
 _SHIFTS = 2 * REACH + 1
 _WINDOW = SIDE + 2 * REACH
 
+_COARSEST_STEP = 1.57
+"""In [px]: a wider step between samples is taken on the next level of the pyramid."""
+
 _NOISE = 1.0
-"""Variance in [grey levels²] added to the picture's, so that noise on a flat patch correlates with nothing."""
+"""Variance in [grey levels²] added to the picture's, so that a flat patch correlates with nothing."""
 
 _SHIFT_COST = 0.01
 """Correlation given up for a sample² of shift: along a straight edge, the least shift wins."""
 
 
-@kernel
+@inlined
 def map_point(h: Array, u: float, v: float) -> tuple[float, float]:
     w = max(h[2, 0] * u + h[2, 1] * v + h[2, 2], 1e-3)
     return (h[0, 0] * u + h[0, 1] * v + h[0, 2]) / w, (h[1, 0] * u + h[1, 1] * v + h[1, 2]) / w
 
 
-@kernel
+@inlined
 def jacobian(h: Array, u: float, v: float, step: float) -> tuple[float, float, float, float]:
     """What a `step` along u and along v becomes: xu, xv, yu, yv."""
     x, y = map_point(h, u, v)
     k = step / max(h[2, 0] * u + h[2, 1] * v + h[2, 2], 1e-3)
-    return k * (h[0, 0] - x * h[2, 0]), k * (h[0, 1] - x * h[2, 1]), k * (h[1, 0] - y * h[2, 0]), k * (h[1, 1] - y * h[2, 1])
+    return (
+        k * (h[0, 0] - x * h[2, 0]),
+        k * (h[0, 1] - x * h[2, 1]),
+        k * (h[1, 0] - y * h[2, 0]),
+        k * (h[1, 1] - y * h[2, 1]),
+    )
 
 
 @kernel
-def fit_cells(pixels: Array, layout: Array, h: Array, scale: float, templates: Array, facts: Array, fits: Array) -> None:
+def fit_cells(
+    pixels: Array, layout: Array, h: Array, scale: float, templates: Array, facts: Array, fits: Array
+) -> None:
     """Fill `fits` (blocks, 4, LANES) for one level of cells. `SEEN_CONTRAST` is −1 outside the picture."""
-    windows = np.zeros((_WINDOW * _WINDOW, LANES), np.float32)
-    surface = np.empty((_SHIFTS * _SHIFTS, LANES), np.float32)
-    contrast = np.empty((_SHIFTS * _SHIFTS, LANES), np.float32)
+    maps, windows = np.empty((7, LANES), np.float32), np.empty((_WINDOW * _WINDOW, LANES), np.float32)
+    weights, row_sums = np.empty(SIDE * SIDE * LANES, np.float32), np.empty(_WINDOW * 2 * LANES, np.float32)
+    surface, contrast = np.empty((_SHIFTS**2, LANES), np.float32), np.empty((_SHIFTS**2, LANES), np.float32)
+    fits.fill(0)
     for block in range(len(templates)):
-        fits[block] = 0
         if facts[block, INSIDE, 0] > 0:
-            _sample_windows(pixels, layout, h, scale, facts[block], windows, fits[block, SEEN_CONTRAST])
-            _correlate(windows.reshape(-1), templates[block].reshape(-1), surface, contrast)
+            _map_windows(layout, h, scale, facts[block], maps, fits[block, SEEN_CONTRAST])
+            sample_block(pixels, layout, maps, _WINDOW, windows)
+            _widen(templates[block].reshape(-1), weights)
+            _correlate(windows.reshape(-1), weights, row_sums, surface, contrast)
             _read_peaks(surface, contrast, fits[block])
 
 
-@kernel
-def _sample_windows(pixels: Array, layout: Array, h: Array, scale: float, facts: Array, windows: Array, seen: Array) -> None:
+@inlined
+def _map_windows(layout: Array, h: Array, scale: float, facts: Array, maps: Array, seen: Array) -> None:
     for lane in range(LANES):
         u, v = np.float64(facts[U, lane]), np.float64(facts[V, lane])
         x, y = map_point(h, u, v)
         if facts[INSIDE, lane] == 0 or not (0 <= x < layout[0, 1] and 0 <= y < layout[0, 2]):
             seen[lane] = -1
-            continue
         xu, xv, yu, yv = jacobian(h, u, v, 1 / scale)
-        level = min(max(int(0.5 * math.log2(abs(xu * yv - xv * yu) + 1e-9) + 0.35), 0), len(layout) - 1)
-        k = 1 / (1 << level)
-        sample_patch(pixels, layout[level], (k * x, k * y), (k * xu, k * xv, k * yu, k * yv), _WINDOW, windows, lane)
+        level, k = 0, 1.0
+        while abs(xu * yv - xv * yu) * k * k > _COARSEST_STEP**2 and level < len(layout) - 1:
+            level, k = level + 1, k / 2
+        maps[0, lane], maps[1, lane], maps[2, lane] = level, k * x, k * y
+        maps[3, lane], maps[4, lane], maps[5, lane], maps[6, lane] = k * xu, k * xv, k * yu, k * yv
 
 
-@kernel
-def _correlate(windows: Array, template: Array, surface: Array, contrast: Array) -> None:
-    """Normalised correlation of every lane at every shift."""
-    weights = np.empty(SIDE * SIDE * LANES, np.float32)
+@inlined
+def _widen(template: Array, weights: Array) -> None:
     for k in range(len(weights)):
         weights[k] = template[k]
-    centre = windows[(_WINDOW + 1) * _WINDOW // 2 * LANES :][:LANES].copy()
-    for k in range(_WINDOW * _WINDOW):  # Small values keep float32 sums of squares exact enough.
-        row = windows[k * LANES :]
-        for lane in range(LANES):
-            row[lane] -= centre[lane]
-    row_sums = np.empty((_WINDOW, 2 * LANES), np.float32)
+
+
+@inlined
+def _correlate(windows: Array, weights: Array, row_sums: Array, surface: Array, contrast: Array) -> None:
+    """Normalised correlation of every lane at every shift."""
+    for k in range(len(windows)):
+        windows[k] -= np.float32(128)  # Small values keep float32 sums of squares exact enough.
     for du in range(_SHIFTS):
         for v in range(_WINDOW):
-            _sum_row(windows[(v * _WINDOW + du) * LANES :], row_sums[v])
+            _sum_row(windows[(v * _WINDOW + du) * LANES :], row_sums[2 * v * LANES :])
         for dv in range(_SHIFTS):
             products = surface[dv * _SHIFTS + du]
-            products[:] = 0
+            for lane in range(LANES):
+                products[lane] = 0
             for v in range(SIDE):
-                _add_products(windows[((v + dv) * _WINDOW + du) * LANES :], weights[v * SIDE * LANES :], products)
-            _normalise(row_sums[dv:].reshape(-1), products, contrast[dv * _SHIFTS + du])
+                _add_products(
+                    windows[((v + dv) * _WINDOW + du) * LANES :], weights[v * SIDE * LANES :], products
+                )
+            _normalise(row_sums[2 * dv * LANES :], products, contrast[dv * _SHIFTS + du])
 
 
-@kernel
+@inlined
 def _sum_row(row: Array, sums: Array) -> None:
     for lane in range(LANES):
         total = squares = np.float32(0)
@@ -103,7 +116,7 @@ def _sum_row(row: Array, sums: Array) -> None:
         sums[lane], sums[LANES + lane] = total, squares
 
 
-@kernel
+@inlined
 def _add_products(row: Array, weights: Array, products: Array) -> None:
     for lane in range(LANES):
         total = products[lane]
@@ -112,14 +125,16 @@ def _add_products(row: Array, weights: Array, products: Array) -> None:
         products[lane] = total
 
 
-@kernel
+@inlined
 def _normalise(row_sums: Array, products: Array, contrast: Array) -> None:
     for lane in range(LANES):
         total = squares = np.float32(0)
         for v in range(SIDE):
             total += row_sums[2 * v * LANES + lane]
             squares += row_sums[(2 * v + 1) * LANES + lane]
-        variance = max(squares - total * total / np.float32(SIDE * SIDE), np.float32(0)) / np.float32(SIDE * SIDE)
+        variance = max(squares - total * total / np.float32(SIDE * SIDE), np.float32(0)) / np.float32(
+            SIDE * SIDE
+        )
         contrast[lane] = np.sqrt(variance + np.float32(_NOISE))
         products[lane] /= np.float32(255 * SIDE) * contrast[lane]
 

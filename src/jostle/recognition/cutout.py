@@ -33,7 +33,9 @@ def cut_out(rgb: Rgb) -> Mask:
     if spread > _NOISE:
         return whole
     tolerance = 10 + 3 * spread
-    unlike = cv2.bitwise_not(cv2.inRange(small, colour.astype(float) - tolerance, colour.astype(float) + tolerance))
+    unlike = cv2.bitwise_not(
+        cv2.inRange(small, colour.astype(float) - tolerance, colour.astype(float) + tolerance)
+    )
     points = cv2.findNonZero(cv2.morphologyEx(unlike, cv2.MORPH_OPEN, np.ones((3, 3), np.uint8)))
     if points is None:
         return whole

@@ -25,11 +25,15 @@ class Entry(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class Gallery:
     entries: tuple[Entry, ...]
+    names: tuple[str, ...]
+    """Each view's object."""
     index: Index
     geometry: Array
     view_of_patch: Array
     cells: Cells
     extents: Array
+    radii: Array
+    """Half the diagonal of each view's box, in [unit]."""
     unit_m: Array
     """The length of each view's unit; NaN where it is not known."""
 
@@ -39,13 +43,12 @@ class Gallery:
         measures = np.array([model.measures for model in models], np.float64)
         return cls(
             tuple(entries),
+            tuple(entry.name for entry in entries),
             search.index([model.codes for model in models]),
             np.concatenate([model.geometry for model in models]),
             np.repeat(np.arange(len(models), dtype=np.int32), [len(model.codes) for model in models]),
             Cells(*map(np.stack, zip(*(model.cells for model in models), strict=True))),
             measures[:, :2].copy(),
+            np.hypot(measures[:, 0], measures[:, 1]),
             measures[:, 2].copy(),
         )
-
-    def views_of(self, name: str) -> list[int]:
-        return [view for view, entry in enumerate(self.entries) if entry.name == name]

@@ -8,7 +8,7 @@ import numpy as np
 
 from jostle.recognition.votes import SEEN, STEP, WEIGHT, XU, XV, YU, YV, Bursts, U, V, X, Y
 from jostle.runtime.arrays import Array
-from jostle.runtime.kernels import kernel
+from jostle.runtime.kernels import inlined, kernel
 
 _ANCHORS = 8
 """Votes of a burst that are tried as the start of its fit."""
@@ -55,7 +55,7 @@ def _fit_all(votes: Array, starts: Array) -> tuple[Array, Array, Array]:
     return homography, support, weight
 
 
-@kernel
+@inlined
 def _start_from(vote: Array, affine: Array, centre: Array) -> None:
     for row in range(2):
         affine[row, 0], affine[row, 1] = vote[XU + 2 * row], vote[XV + 2 * row]
@@ -63,7 +63,7 @@ def _start_from(vote: Array, affine: Array, centre: Array) -> None:
     affine[2, 2], centre[0], centre[1] = 1, vote[U], vote[V]
 
 
-@kernel
+@inlined
 def _weigh(burst: Array, affine: Array, centre: Array, slack: float, trust: Array) -> float:
     """Fill `trust` with each vote's weight times its agreement, and sum the best of each seen patch.
 
@@ -84,7 +84,7 @@ def _weigh(burst: Array, affine: Array, centre: Array, slack: float, trust: Arra
     return total + best
 
 
-@kernel
+@inlined
 def _refit(burst: Array, trust: Array, affine: Array, centre: Array) -> None:
     """Least squares on the votes' points and on their own maps, which is well posed from one vote up."""
     total, u, v, x, y = 1e-12, 0.0, 0.0, 0.0, 0.0

@@ -70,7 +70,9 @@ def _weak_perspective_poses(points: Points, rays: Array) -> list[Transform]:
 
 def _refined(start: Transform, points: Points, rays: Array) -> tuple[Transform, Array]:
     turn, shift = cv2.Rodrigues(start[:3, :3])[0], start[:3, 3:].copy()
-    turn, shift = cv2.solvePnPRefineLM(points, np.ascontiguousarray(rays), np.eye(3), np.zeros(4), turn, shift)
+    turn, shift = cv2.solvePnPRefineLM(
+        points, np.ascontiguousarray(rays), np.eye(3), np.zeros(4), turn, shift
+    )
     T_camera_points = from_rotation_translation(cv2.Rodrigues(turn)[0], shift.ravel())
     return T_camera_points, _errors(T_camera_points, points, rays)
 

@@ -26,7 +26,9 @@ def principal_components(descriptors: Array, dimensions: int, noise: Array | Non
     whiten = np.eye(descriptors.shape[1])
     if noise is not None:
         variances, directions = np.linalg.eigh(noise.T @ noise / len(noise))
-        whiten = directions / np.sqrt(variances + 0.2 * variances.mean())  # Real noise is not just this noise.
+        whiten = directions / np.sqrt(
+            variances + 0.2 * variances.mean()
+        )  # Real noise is not just this noise.
     mean = descriptors.mean(axis=0)
     centred = descriptors - mean
     directions = np.linalg.eigh(whiten.T @ (centred.T @ centred) @ whiten)[1]

@@ -6,111 +6,68 @@ learning does not matter.
 
 from __future__ import annotations
 
-import hashlib
+import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import Any, NamedTuple
 
-import faiss
 import numpy as np
 
+from jostle.recognition import nibbles
 from jostle.recognition.matching import Matches
-from jostle.recognition.projection import Projection
+from jostle.recognition.vocabulary import Vocabulary
 from jostle.runtime.arrays import Array
 
 VOCABULARY = Path(__file__).with_name("vocabulary.npz")
 
-_BITS = 4
-"""For each part of a descriptor: sixteen distances fit one vector register."""
-
-
-class Vocabulary(NamedTuple):
-    mean: Array
-    matrix: Array
-    classes: Array
-    """(classes, dimensions): k-means centres of projected descriptors."""
-    parts: Array
-    """(parts, 16, dimensions / parts): the product quantiser."""
-
-    def project(self, descriptors: Array) -> Array:
-        return Projection(self.mean, self.matrix).apply(descriptors)
+_load = cache(Vocabulary.load)
 
 
 @dataclass(frozen=True)
 class QuantisedSearch:
-    vocabulary: Path | None = None
-    """None is the one that comes with jostle."""
+    vocabulary: Path = VOCABULARY
+    branches: int = 4
+    leaves: int = 12
+    """The most that are searched for one patch, under that many branches of the tree."""
+    enough: int = 800
+    """Patches compared, after which no further leaf is opened: so time barely grows with the library."""
     neighbours: int = 8
     """The last of them does not vote: it tells how near an unrelated patch comes."""
-    probes: int = 8
-    """The most classes searched for one patch."""
-    scanned: int = 2500
-    """Library patches compared with one of the picture's, on average, so that time barely grows."""
+    unrelated: float = 18.0
+    """The distance that stands in for it in a small library. Two random patches lie 22 apart."""
+    min_margin: float = 0.02
+    """How much nearer than that a neighbour must be to vote, as a share."""
 
     @property
     def fingerprint(self) -> str:
-        return _checksum(self.vocabulary or VOCABULARY)
+        return f"{zlib.crc32(_load(self.vocabulary).tree.tobytes()):08x}"
 
     def encode(self, descriptors: Array) -> Array:
-        faiss.omp_set_num_threads(1)
-        vocabulary, empty = _load(self.vocabulary or VOCABULARY)
-        return np.asarray(empty.sa_encode(vocabulary.project(descriptors)))
+        """The packed descriptor, then its leaf in two bytes."""
+        vocabulary = _load(self.vocabulary)
+        packed = vocabulary.pack(descriptors)
+        leaf = nibbles.nearest_leaves(vocabulary.tree, packed, 2, 1)
+        return np.hstack([packed, leaf.astype("<u2").view(np.uint8)])
 
     def index(self, codes: Sequence[Array]) -> QuantisedIndex:
-        faiss.omp_set_num_threads(1)
-        vocabulary, empty = _load(self.vocabulary or VOCABULARY)
-        lists = _inverted_lists(vocabulary, empty.quantizer)
-        lists.add_sa_codes(np.concatenate(codes))
-        scanner = faiss.IndexIVFPQFastScan(lists)
-        scanner.nprobe = int(np.clip(self.scanned * lists.nlist // max(lists.ntotal, 1), 2, self.probes))
-        return QuantisedIndex(vocabulary, scanner, lists, self.neighbours)
+        rows = np.concatenate(codes)
+        leaf = rows.view("<u2")[:, -1] % nibbles.LEAVES
+        return QuantisedIndex(self, nibbles.Lists(*nibbles.sort_into_lists(leaf, rows)))
 
 
 @dataclass(frozen=True, eq=False)
 class QuantisedIndex:
-    vocabulary: Vocabulary
-    scanner: Any
-    lists: Any
-    """Kept alive, since the scanner points into it."""
-    neighbours: int
+    search: QuantisedSearch
+    lists: nibbles.Lists
 
     def match(self, descriptors: Array) -> Matches:
-        faiss.omp_set_num_threads(1)
-        squared, learned = self.scanner.search(self.vocabulary.project(descriptors), self.neighbours)
-        distance = np.sqrt(np.clip(squared, 1e-6, _UNRELATED**2))
-        margin = 1 - distance[:, :-1] / distance[:, -1:]
-        seen, rank = np.nonzero(margin > 0.01)
-        return Matches(seen, learned[seen, rank], margin[seen, rank] + np.float32(0.02))
-
-
-_UNRELATED = 12.0
-
-
-@cache
-def _checksum(path: Path) -> str:
-    return hashlib.sha256(path.read_bytes()).hexdigest()[:16]
-
-
-@cache
-def _load(path: Path) -> tuple[Vocabulary, Any]:
-    """The vocabulary, and empty lists that encode with it."""
-    with np.load(path) as arrays:
-        vocabulary = Vocabulary(*(arrays[field].astype(np.float32) for field in Vocabulary._fields))
-    classes = faiss.IndexPQ(vocabulary.classes.shape[1], len(vocabulary.parts), _BITS)
-    _set_parts(classes, vocabulary)
-    classes.add(vocabulary.classes)
-    return vocabulary, _inverted_lists(vocabulary, faiss.IndexPQFastScan(classes))
-
-
-def _inverted_lists(vocabulary: Vocabulary, classes: Any) -> Any:
-    lists = faiss.IndexIVFPQ(classes, classes.d, classes.ntotal, len(vocabulary.parts), _BITS)
-    lists.by_residual = False
-    _set_parts(lists, vocabulary)
-    return lists
-
-
-def _set_parts(index: Any, vocabulary: Vocabulary) -> None:
-    faiss.copy_array_to_vector(vocabulary.parts.ravel(), index.pq.centroids)
-    index.is_trained = True
+        search, vocabulary = self.search, _load(self.search.vocabulary)
+        packed = vocabulary.pack(descriptors)
+        leaves = nibbles.nearest_leaves(vocabulary.tree, packed, search.branches, search.leaves)
+        learned, distance = nibbles.nearest_members(
+            *self.lists, packed, leaves, search.enough, search.neighbours
+        )
+        margin = 1 - distance[:, :-1] / np.clip(distance[:, -1:], 1, search.unrelated)
+        seen, rank = np.nonzero(margin > search.min_margin)
+        return Matches(seen, learned[seen, rank], margin[seen, rank])

@@ -33,7 +33,7 @@ class Looking:
     most_pixels: int = 4_000_000
     """A larger picture is reduced by a whole factor first."""
     sized_by_depth: bool = True
-    """Where there is depth, give patches the size in metres that sized objects were learned at."""
+    """Where there is depth, cut patches at a learned size in metres, and drop matches of another size."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +45,8 @@ class Scene:
     pixels: Pixels
     axes: Array
     descriptors: Array
+    pixel_m: Array | None
+    """What a pixel measures at each corner, where patches are sized by depth."""
 
     @classmethod
     def of(cls, frame: Frame, descriptor: Descriptor, looking: Looking) -> Scene:
@@ -56,10 +58,11 @@ class Scene:
         corners = strongest(corners, budgets.astype(np.int64), looking.evenness)
         zoom = (1 << corners.layer).astype(np.float32)
         pixels, axes = corners.pixels * zoom[:, None], descriptor.axes(levels, corners)
-        if looking.sized_by_depth:
-            axes = axes * _to_metric_size(frame, pixels * reduction, reduction)[:, None, None]
+        pixel_m = _pixel_m(frame, pixels, reduction) if looking.sized_by_depth else None
+        if pixel_m is not None:
+            axes = axes * _to_learned_size(pixel_m)[:, None, None]
         descriptors = descriptor.describe(levels, corners, axes)
-        return cls(rgb, reduction, levels, pixels, axes * zoom[:, None, None], descriptors)
+        return cls(rgb, reduction, levels, pixels, axes * zoom[:, None, None], descriptors, pixel_m)
 
     def to_frame(self, pixels: Pixels) -> Pixels:
         return (pixels + 0.5) * self.reduction - 0.5
@@ -74,10 +77,14 @@ def _reduced(rgb: Rgb, most_pixels: int) -> tuple[Rgb, int]:
     return cv2.resize(whole, (width // factor, height // factor), interpolation=cv2.INTER_AREA), factor
 
 
-def _to_metric_size(frame: Frame, pixels: Pixels, reduction: int) -> Array:
-    """The factor near 1 that makes a pixel of each patch measure 2^(n/3) metres; 1 where there is no depth."""
+def _pixel_m(frame: Frame, pixels: Pixels, reduction: int) -> Array | None:
     if frame.depth is None or frame.camera is None:
-        return np.ones(len(pixels), np.float32)
-    columns, rows = pixels.astype(np.int64).T
-    steps = SCALES_AN_OCTAVE * np.log2(frame.depth[rows, columns] * reduction / frame.camera.fx)
-    return np.asarray(2 ** (np.nan_to_num(np.rint(steps) - steps) / SCALES_AN_OCTAVE), np.float32)
+        return None
+    columns, rows = (pixels * reduction).astype(np.int64).T
+    return np.asarray(frame.depth[rows, columns] * reduction / frame.camera.fx, np.float32)
+
+
+def _to_learned_size(pixel_m: Array) -> Array:
+    """The factor near 1 that makes a pixel of each patch measure 2^(n/3) metres; 1 in holes."""
+    steps = SCALES_AN_OCTAVE * np.log2(pixel_m)
+    return np.asarray(2 ** (np.nan_to_num(np.rint(steps) - steps) / SCALES_AN_OCTAVE))

@@ -28,6 +28,8 @@ class Bins:
     angles: int = 12
     octaves: float = 0.67
     """Of scale."""
+    bursts: int = 500
+    """The most that are kept."""
 
 
 class Bursts(NamedTuple):
@@ -40,12 +42,12 @@ class Bursts(NamedTuple):
     view: Array
 
 
-def find_bursts(votes: Array, view: Array, radii: Array, bins: Bins, most: int) -> Bursts:
-    """The `most` heaviest bursts. `view` is each vote's view, and `radii` each view's radius in [unit].
+def find_bursts(votes: Array, view: Array, radii: Array, bins: Bins) -> Bursts:
+    """The heaviest bursts. `view` is each vote's view, and `radii` each view's radius in [unit].
 
     Every vote joins the heaviest of its bins, so that one object does not make sixteen bursts.
     """
-    return Bursts(*_bursts(votes, view, radii, bins.position, bins.angles, bins.octaves, most))
+    return Bursts(*_bursts(votes, view, radii, bins.position, bins.angles, bins.octaves, bins.bursts))
 
 
 @kernel
@@ -57,7 +59,9 @@ def _bursts(
     for v in range(len(radii)):
         mine = order[starts[v] : starts[v + 1]]
         if len(mine):
-            _join_heaviest_bins(votes, mine, _bin_keys(votes, mine, position * radii[v], angles, octaves), leader)
+            _join_heaviest_bins(
+                votes, mine, _bin_keys(votes, mine, position * radii[v], angles, octaves), leader
+            )
     weight, last_seen = np.zeros(len(votes), np.float32), np.full(len(votes), -1, np.float32)
     for i in range(len(votes)):
         if last_seen[leader[i]] != votes[i, SEEN]:
@@ -93,13 +97,17 @@ def _bin_keys(votes: Array, mine: Array, width: float, angles: int, octaves: flo
         x = vote[X] - vote[XU] * vote[U] - vote[XV] * vote[V]
         y = vote[Y] - vote[YU] * vote[U] - vote[YV] * vote[V]
         scale = math.floor(0.5 * math.log2(abs(vote[XU] * vote[YV] - vote[XV] * vote[YU]) + 1) / octaves)
-        angle = math.floor(math.atan2(vote[YU] - vote[XV], vote[XU] + vote[YV]) / (2 * math.pi) * angles) + angles
+        angle = (
+            math.floor(math.atan2(vote[YU] - vote[XV], vote[XU] + vote[YV]) / (2 * math.pi) * angles) + angles
+        )
         for larger in range(2):
             side = width * 2.0 ** ((scale + larger) * octaves)
             column, row = math.floor(x / side) + 32768, math.floor(y / side) + 32768
             for k in range(8):
                 place = (column + (k & 1)) * 65536 + row + (k >> 1 & 1)
-                keys[i, 8 * larger + k] = ((place * 256 + scale + larger) * 256 + (angle + (k >> 2)) % angles) | 1 << 60
+                keys[i, 8 * larger + k] = (
+                    (place * 256 + scale + larger) * 256 + (angle + (k >> 2)) % angles
+                ) | 1 << 60
     return keys
 
 
@@ -149,6 +157,11 @@ def cast_votes(
     return votes
 
 
+def vote_scales(votes: Array) -> Array:
+    """In [px / unit]."""
+    return np.asarray(np.sqrt(np.abs(votes[:, XU] * votes[:, YV] - votes[:, XV] * votes[:, YU])))
+
+
 def pack_geometry(units: Array, patch_from_unit: Array) -> Array:
     """The rows that `cast_votes` reads, in 16-bit fixed point."""
-    return np.rint(np.column_stack([units * 8192, patch_from_unit.reshape(-1, 4) * 64])).astype(np.int16)
+    return np.rint(np.hstack([units * 8192, patch_from_unit.reshape(-1, 4) * 64])).astype(np.int16)

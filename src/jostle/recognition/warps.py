@@ -32,8 +32,8 @@ class Samples(NamedTuple):
 
 
 class Warps(Protocol):
-    def sample(self, canvas: Canvas, descriptor: Descriptor, width_m: float | None) -> Samples:
-        """`width_m` is the length of a unit in [m], where that is known."""
+    def sample(self, canvas: Canvas, descriptor: Descriptor, unit_m: float) -> Samples:
+        """`unit_m` is the length of a unit in [m], or NaN."""
 
 
 def stretch(along: float, across: float, direction: float) -> Array:
@@ -60,8 +60,8 @@ class WarpedViews:
     evenness: float = 0.5
     rim: float = 0.03
 
-    def sample(self, canvas: Canvas, descriptor: Descriptor, width_m: float | None) -> Samples:
-        warps = self._warps(canvas.size, width_m)
+    def sample(self, canvas: Canvas, descriptor: Descriptor, unit_m: float) -> Samples:
+        warps = self._warps(canvas.size, unit_m)
         origins = np.ceil(np.abs(warps) @ canvas.extent) + _PADDING
         layers = Layers.blank((2 * origins + 1).astype(int).tolist())
         for number, (warp, origin) in enumerate(zip(warps, origins, strict=True)):
@@ -76,13 +76,16 @@ class WarpedViews:
         budgets = (self.corners_a_pixel * np.sqrt(np.linalg.det(warps))).astype(np.int64)
         corners = strongest(corners, budgets, self.evenness)
         axes = descriptor.axes(layers, corners)
-        return Samples(descriptor.describe(layers, corners, axes), units(corners), _inverse(axes) @ warps[corners.layer])
+        return Samples(
+            descriptor.describe(layers, corners, axes), units(corners), _inverse(axes) @ warps[corners.layer]
+        )
 
-    def _warps(self, size: float, width_m: float | None) -> Array:
+    def _warps(self, size: float, unit_m: float) -> Array:
         """Scales a third of an octave apart. With a known size, their pixels measure 2^(n/3) metres."""
         largest = min(max(1.3 * size, 2 * self.smallest), FINEST)
-        top = SCALES_AN_OCTAVE * math.log2(largest / (width_m or FINEST))
-        scales = (width_m or FINEST) * 2 ** (np.arange(math.floor(top + 1e-6), top - 12, -1) / SCALES_AN_OCTAVE)
+        anchor = FINEST if math.isnan(unit_m) else unit_m
+        top = SCALES_AN_OCTAVE * math.log2(largest / anchor)
+        scales = anchor * 2 ** (np.arange(math.floor(top + 1e-6), top - 12, -1) / SCALES_AN_OCTAVE)
         warps = []
         for number, scale in enumerate(scales[scales > 0.95 * self.smallest]):
             warps.append(scale * np.eye(2))
@@ -108,7 +111,7 @@ class WarpedPatches:
     """In [px]."""
     seed: int = 0
 
-    def sample(self, canvas: Canvas, descriptor: Descriptor, width_m: float | None) -> Samples:
+    def sample(self, canvas: Canvas, descriptor: Descriptor, unit_m: float) -> Samples:
         scale = self.scale * sum(self.sizes) / 2  # Corners that are strong at the middle size last best.
         origin = np.ceil(scale * canvas.extent) + _PADDING
         layers = Layers.blank([(2 * origin + 1).astype(int).tolist()])
@@ -142,7 +145,9 @@ def _on_object(canvas: Canvas, units: Array, rim: float) -> Array:
 
 
 def _rotations(angles: Array) -> Array:
-    return np.stack([np.cos(angles), -np.sin(angles), np.sin(angles), np.cos(angles)], axis=1).reshape(-1, 2, 2)
+    return np.stack([np.cos(angles), -np.sin(angles), np.sin(angles), np.cos(angles)], axis=1).reshape(
+        -1, 2, 2
+    )
 
 
 def _times(matrices: Array, vectors: Array) -> Array:

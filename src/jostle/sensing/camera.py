@@ -58,7 +58,7 @@ class Camera:
             rays[:, :2] = straight.reshape(-1, 2)
         else:
             rays[:, :2] = (pixels - (self.cx, self.cy)) / (self.fx, self.fy)
-        return rays * np.reshape(depth, (-1, 1))
+        return np.asarray(rays * np.reshape(depth, (-1, 1)))
 
     def resized(self, width: int, height: int) -> Camera:
         """The camera of the same picture, resampled to another size."""

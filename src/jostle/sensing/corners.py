@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from jostle.runtime.arrays import Array, Pixels
-from jostle.runtime.kernels import kernel
+from jostle.runtime.kernels import inlined, kernel
 from jostle.sensing.pyramid import Layers
 
 BORDER = 4
@@ -114,13 +114,13 @@ def _peaks_of_layers(pixels: Array, layout: Array, floor: np.float32, first_laye
     return peaks[:count]
 
 
-@kernel
+@inlined
 def peak_offset(before: float, peak: float, after: float) -> float:
     """Where a parabola through three evenly spaced values peaks, from the middle one."""
     return 0.5 * (after - before) / max(2 * peak - before - after, 1e-9)
 
 
-@kernel
+@inlined
 def _gradient_products(above: Array, middle: Array, below: Array, out: Array) -> None:
     width = len(middle)
     xx, xy, yy = out[:width], out[width : 2 * width], out[2 * width :]
@@ -132,19 +132,19 @@ def _gradient_products(above: Array, middle: Array, below: Array, out: Array) ->
         xx[x], xy[x], yy[x] = gx * gx, gx * gy, gy * gy
 
 
-@kernel
+@inlined
 def _binomial(a: np.float32, b: np.float32, c: np.float32, d: np.float32, e: np.float32) -> np.float32:
     return a + e + np.float32(4) * (b + d) + np.float32(6) * c
 
 
-@kernel
+@inlined
 def _sum_down(ring: Array, y: int, out: Array) -> None:
     a, b, c, d, e = ring[(y + 1) % 5], ring[(y + 2) % 5], ring[(y + 3) % 5], ring[(y + 4) % 5], ring[y % 5]
     for x in range(len(out)):
         out[x] = _binomial(a[x], b[x], c[x], d[x], e[x])
 
 
-@kernel
+@inlined
 def _smaller_eigenvalue(sums: Array, out: Array) -> None:
     width = len(sums) // 3
     xx, xy, yy = sums[:width], sums[width : 2 * width], sums[2 * width :]
@@ -156,7 +156,7 @@ def _smaller_eigenvalue(sums: Array, out: Array) -> None:
         out[x] = gain * (a + c - np.sqrt((a - c) * (a - c) + np.float32(4) * b * b))
 
 
-@kernel
+@inlined
 def _mark_peaks(above: Array, middle: Array, below: Array, floor: np.float32, out: Array) -> None:
     for x in range(len(middle) - 2):
         value = middle[x + 1]

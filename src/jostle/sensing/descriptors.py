@@ -6,7 +6,7 @@ from typing import Protocol
 import numpy as np
 
 from jostle.runtime.arrays import Array
-from jostle.runtime.kernels import kernel
+from jostle.runtime.kernels import inlined, kernel
 from jostle.sensing.corners import Corners
 from jostle.sensing.patches import LANES, as_rows, centroid_axes, sample_patches
 from jostle.sensing.pyramid import Layers
@@ -85,7 +85,7 @@ def _histograms(blocks: Array, pooling: Array) -> Array:
     return out.reshape(len(blocks), _POOLS * _POOLS * _DIRECTIONS, LANES)
 
 
-@kernel
+@inlined
 def _split_gradient(samples: Array, out: Array) -> None:
     """Write the gradient amid 2×2 samples as a sum of its two nearest compass directions."""
     zero, root2 = np.float32(0), np.float32(2**0.5)
@@ -103,7 +103,7 @@ def _split_gradient(samples: Array, out: Array) -> None:
         out[7 * LANES + i] = root2 * max(min(gx, -gy), zero)
 
 
-@kernel
+@inlined
 def _spread(values: Array, weights: Array, pools: Array) -> None:
     for pool in range(len(weights)):
         weight = weights[pool]

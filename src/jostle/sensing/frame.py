@@ -60,7 +60,9 @@ def _checked_rgb(picture: Rgb) -> Rgb:
 def _checked_depth(values: Depth, shape: tuple[int, int]) -> Depth:
     depth = np.asarray(values)
     if depth.dtype.kind != "f":
-        raise InputError(f"Expected depth as float metres, but got {depth.dtype}. Divide millimetres by 1000.")
+        raise InputError(
+            f"Expected depth as float metres, but got {depth.dtype}. Divide millimetres by 1000."
+        )
     if depth.shape != shape:
         raise InputError(f"Expected depth of the picture's shape {shape}, but got {depth.shape}.")
     return np.where(np.isfinite(depth) & (depth > 0), depth, np.nan).astype(np.float32, order="C")

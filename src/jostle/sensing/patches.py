@@ -6,19 +6,18 @@ Patches lie side by side in blocks of shape (samples, LANES), so that one instru
 import numpy as np
 
 from jostle.runtime.arrays import Array, Pixels
-from jostle.runtime.kernels import kernel
+from jostle.runtime.kernels import inlined, kernel
 from jostle.sensing.pyramid import Layers
 
 LANES = 32
 
-_ONE = 1 << 16
-"""Positions are stepped in fixed point."""
-
 
 def sample_patches(layers: Layers, layer: Array, centres: Pixels, axes: Array, side: int) -> Array:
     """Blocks of patches, `side` samples wide. The columns of `axes[i]` are patch i's steps in [px]."""
-    centres, axes = np.ascontiguousarray(centres, np.float32), np.ascontiguousarray(axes, np.float32)
-    return _sample_blocks(layers.pixels, layers.layout, layer, centres, axes, side)
+    count = len(layer)
+    maps = np.zeros((-(-count // LANES) * LANES, 7), np.float32)
+    maps[:count, 0], maps[:count, 1:3], maps[:count, 3:] = layer, centres, axes.reshape(-1, 4)
+    return _sample_blocks(*layers, maps.reshape(-1, LANES, 7).transpose(0, 2, 1).copy(), side)
 
 
 def as_rows(blocks: Array, count: int) -> Array:
@@ -32,43 +31,90 @@ def centroid_axes(layers: Layers, layer: Array, centres: Pixels, radius: int) ->
 
 
 @kernel
-def sample_patch(
-    pixels: Array,
-    place: Array,
-    centre: tuple[float, float],
-    axes: tuple[float, float, float, float],
-    side: int,
-    block: Array,
-    lane: int,
-) -> None:
-    """Fill one lane of `block` by bilinear interpolation in the layer at `place`, repeating its border."""
-    first, width = np.uint64(place[0]), np.uint64(place[1])
-    last_x, last_y = (place[1] - 1) * _ONE, (place[2] - 1) * _ONE
-    xu, xv, yu, yv = int(axes[0] * _ONE), int(axes[1] * _ONE), int(axes[2] * _ONE), int(axes[3] * _ONE)
-    x0 = int(centre[0] * _ONE) - (xu + xv) * (side - 1) // 2
-    y0 = int(centre[1] * _ONE) - (yu + yv) * (side - 1) // 2
-    out, at = block.reshape(-1), np.uint64(lane)
+def sample_block(pixels: Array, layout: Array, maps: Array, side: int, block: Array) -> None:
+    """Fill `block` by bilinear interpolation, repeating the layers' borders.
+
+    `maps` is (7, LANES): layer, x, y, and the steps xu, xv, yu, yv. Each row of samples takes three
+    passes, so that only the loads are left to scalar code.
+    """
+    count, middle = side * LANES, np.float32((side - 1) / 2)
+    bounds, limits = np.empty((2, LANES), np.int32), np.empty((2, LANES), np.float32)
+    for lane in range(LANES):
+        first, width, height = layout[int(maps[0, lane])]
+        bounds[0, lane], bounds[1, lane], limits[0, lane], limits[1, lane] = (
+            first,
+            width,
+            width - 1,
+            height - 1,
+        )
+    index, quads, fractions = (
+        np.empty(count, np.uint32),
+        np.empty(count, np.uint32),
+        np.empty((2, count), np.float32),
+    )
     for v in range(side):
         for u in range(side):
-            x, y = min(max(x0 + u * xu + v * xv, 0), last_x), min(max(y0 + u * yu + v * yv, 0), last_y)
-            i = first + np.uint64(y >> 16) * width + np.uint64(x >> 16)
-            left = (np.int64(pixels[i]) << 32) + np.int64(pixels[i + width])
-            right = (np.int64(pixels[i + np.uint64(1)]) << 32) + np.int64(pixels[i + width + np.uint64(1)])
-            rows = (left << 16) + (right - left) * (x & 0xFFFF)  # Both rows in one multiplication.
-            top, bottom = rows >> 32, rows & 0xFFFFFFFF
-            out[at] = np.float32((top << 16) + (bottom - top) * (y & 0xFFFF)) * np.float32(1 / _ONE**2)
-            at += np.uint64(LANES)
+            _locate(
+                maps,
+                bounds,
+                limits,
+                np.float32(u) - middle,
+                np.float32(v) - middle,
+                u * LANES,
+                index,
+                fractions,
+            )
+        _load_quads(pixels, bounds, index, quads)
+        _interpolate(quads, fractions, block.reshape(side, count)[v])
+
+
+@inlined
+def _locate(
+    maps: Array,
+    bounds: Array,
+    limits: Array,
+    u: np.float32,
+    v: np.float32,
+    start: int,
+    index: Array,
+    fractions: Array,
+) -> None:
+    for lane in range(LANES):
+        x = min(max(maps[1, lane] + u * maps[3, lane] + v * maps[4, lane], np.float32(0)), limits[0, lane])
+        y = min(max(maps[2, lane] + u * maps[5, lane] + v * maps[6, lane], np.float32(0)), limits[1, lane])
+        column, row, at = np.int32(x), np.int32(y), np.uint64(start + lane)
+        fractions[0, at], fractions[1, at] = x - np.float32(column), y - np.float32(row)
+        index[at] = bounds[0, lane] + row * bounds[1, lane] + column
+
+
+@inlined
+def _load_quads(pixels: Array, bounds: Array, index: Array, quads: Array) -> None:
+    """Pack the 2×2 pixels at each index into one word. Unsigned indices need no test for wrapping."""
+    one = np.uint64(1)
+    for lane in range(LANES):
+        width = np.uint64(bounds[1, lane])
+        for u in range(len(index) // LANES):
+            at = np.uint64(u * LANES + lane)
+            i = np.uint64(index[at])
+            quads[at] = (
+                pixels[i] | pixels[i + one] << 8 | pixels[i + width] << 16 | pixels[i + width + one] << 24
+            )
+
+
+@inlined
+def _interpolate(quads: Array, fractions: Array, out: Array) -> None:
+    for i in range(len(quads)):
+        a, b = np.float32(np.int32(quads[i] & 255)), np.float32(np.int32(quads[i] >> 8 & 255))
+        c, d = np.float32(np.int32(quads[i] >> 16 & 255)), np.float32(np.int32(quads[i] >> 24))
+        top, bottom = a + fractions[0, i] * (b - a), c + fractions[0, i] * (d - c)
+        out[i] = top + fractions[1, i] * (bottom - top)
 
 
 @kernel
-def _sample_blocks(pixels: Array, layout: Array, layer: Array, centres: Array, axes: Array, side: int) -> Array:
-    blocks = np.empty(((len(layer) + LANES - 1) // LANES, side * side, LANES), np.float32)
-    if len(blocks):
-        blocks[-1] = 0
-    for i in range(len(layer)):
-        centre = np.float64(centres[i, 0]), np.float64(centres[i, 1])
-        steps = np.float64(axes[i, 0, 0]), np.float64(axes[i, 0, 1]), np.float64(axes[i, 1, 0]), np.float64(axes[i, 1, 1])
-        sample_patch(pixels, layout[layer[i]], centre, steps, side, blocks[i // LANES], i % LANES)
+def _sample_blocks(pixels: Array, layout: Array, maps: Array, side: int) -> Array:
+    blocks = np.empty((len(maps), side * side, LANES), np.float32)
+    for b in range(len(maps)):
+        sample_block(pixels, layout, maps[b], side, blocks[b])
     return blocks
 
 

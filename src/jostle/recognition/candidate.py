@@ -1,0 +1,34 @@
+"""A place with a score."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from jostle.runtime.arrays import Array, Pixels, Transform
+
+
+class Candidate(NamedTuple):
+    """All pixels are the scene's."""
+
+    view: int
+    score: float
+    outline: Pixels
+    facing: float
+    """Cosine of the angle between the view's own line of sight and the present one."""
+    units: Array
+    """(n, 2): the points of the view that were seen to agree."""
+    pixels: Pixels
+    """Where they were seen."""
+    T_camera_view: Transform | None = None
+    """From the view's own frame, where the search has already found it."""
+
+    @classmethod
+    def flat(cls, view: int, score: float, homography: Array, outline: Array, matched: Array) -> Candidate:
+        """`outline` is in [unit], and `matched` has rows of u, v, x and y."""
+        jacobian = homography[:2, :2] - np.outer(homography[:2, 2], homography[2, :2])
+        larger, smaller = cv2.SVDecomp(jacobian)[0].ravel()
+        pixels = cv2.perspectiveTransform(outline[None], homography)[0]
+        return cls(view, score, pixels, smaller / larger, matched[:, :2], matched[:, 2:])

@@ -1,0 +1,51 @@
+"""From a view to its model."""
+
+import math
+
+import cv2
+import numpy as np
+
+from jostle.recognition.canvas import Canvas
+from jostle.recognition.cells import INSIDE, cut_cells
+from jostle.recognition.model import ViewModel
+from jostle.recognition.settings import Settings
+from jostle.recognition.view import View
+from jostle.recognition.votes import pack_geometry
+from jostle.runtime.errors import InputError
+
+_MIN_AREA = 16 * 16
+"""In [px]: less is smaller than one patch."""
+
+_MIN_PATCHES = 20
+_MIN_CELLS = 8
+"""With fewer of either, no place could gather the evidence for a detection."""
+
+
+def learn_view(view: View, settings: Settings) -> ViewModel:
+    """Raises InputError for a view that could never be found."""
+    if np.count_nonzero(view.mask) < _MIN_AREA:
+        raise InputError(
+            f"The object covers only {np.count_nonzero(view.mask)} pixels. Take a closer picture."
+        )
+    canvas = Canvas.of(view)
+    unit_m = canvas.size * _pixel_m(view)
+    samples = settings.warps.sample(canvas, settings.descriptor, unit_m)
+    cells = cut_cells(canvas)
+    if len(samples.units) < _MIN_PATCHES or np.count_nonzero(cells.facts[:, INSIDE]) < _MIN_CELLS:
+        raise InputError("The picture is blank: it shows no corners or print to recognise an object by.")
+    return ViewModel(
+        measures=np.append(canvas.extent, unit_m).astype(np.float32),
+        outline=canvas.outline(),
+        facts=cells.facts,
+        colours=cells.colours,
+        templates=cells.templates,
+        geometry=pack_geometry(samples.units, samples.patch_from_unit),
+        codes=settings.search.encode(samples.descriptors),
+    )
+
+
+def _pixel_m(view: View) -> float:
+    """What a pixel of the view measures on the object; NaN where that is not known."""
+    if view.depth is not None and view.camera is not None:
+        return float(np.nanmedian(view.depth[view.mask])) / view.camera.fx
+    return (view.width_m or math.nan) / cv2.boundingRect(view.mask.view(np.uint8))[2]
