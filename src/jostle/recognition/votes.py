@@ -164,4 +164,4 @@ def vote_scales(votes: Array) -> Array:
 
 def pack_geometry(units: Array, patch_from_unit: Array) -> Array:
     """The rows that `cast_votes` reads, in 16-bit fixed point."""
-    return np.rint(np.hstack([units * 8192, patch_from_unit.reshape(-1, 4) * 64])).astype(np.int16)
+    return np.asarray(np.rint(np.hstack([units * 8192, patch_from_unit.reshape(-1, 4) * 64])), np.int16)
