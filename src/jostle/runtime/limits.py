@@ -8,3 +8,6 @@ MAX_CALIBRATION_BYTES = 1 << 20
 
 MAX_POSES_BYTES = 1 << 28
 """Of a file of poses: about seven hours at 30 frames a second."""
+
+MAX_MESH_BYTES = 1 << 26
+"""Of a scan: about half a million faces."""
