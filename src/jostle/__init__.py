@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from jostle.discovery import learn_moved as learn_moved
     from jostle.formats import read_frames as read_frames
     from jostle.library import Library as Library
+    from jostle.recognition.naming.namer import Match as Match
     from jostle.recognition.results import Detection as Detection
     from jostle.recognition.results import Explanation as Explanation
     from jostle.recognition.settings import Settings as Settings
@@ -30,6 +31,7 @@ _HOMES = {
     "JostleError": "runtime.errors",
     "Library": "library",
     "LibraryError": "runtime.errors",
+    "Match": "recognition.naming.namer",
     "Settings": "recognition.settings",
     "UnknownObjectError": "runtime.errors",
     "View": "recognition.view",

@@ -28,6 +28,9 @@ _SCHEMA = (
     """CREATE TABLE models (
         view INTEGER PRIMARY KEY REFERENCES views ON DELETE CASCADE,
         fingerprint TEXT NOT NULL, model BLOB NOT NULL)""",
+    """CREATE TABLE looks (
+        view INTEGER PRIMARY KEY REFERENCES views ON DELETE CASCADE,
+        fingerprint TEXT NOT NULL, model BLOB NOT NULL)""",
 )
 
 _NO_LIBRARY = "is not a jostle library. The library comes first, and `jostle learn` makes one"

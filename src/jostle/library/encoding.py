@@ -1,4 +1,4 @@
-"""A view as plain columns, without loss."""
+"""A view and its look as plain columns, without loss."""
 
 from __future__ import annotations
 
@@ -67,6 +67,18 @@ def view_facts(view: View) -> dict[str, Any]:
         camera = {field: np.asarray(value).tolist() for field, value in camera.items()}
     width_m = None if view.width_m is None else float(view.width_m)
     return {"camera": camera, "width_m": width_m, "T_object_view": _rows(view.T_object_view)}
+
+
+def look_as_bytes(look: Array) -> bytes:
+    body = look.astype("<f4").tobytes()
+    return zlib.crc32(body).to_bytes(4, "little") + body
+
+
+def look_from_bytes(blob: bytes) -> Array | None:
+    """None if it is missing or damaged."""
+    if len(blob) <= 4 or len(blob) % 4 or int.from_bytes(blob[:4], "little") != zlib.crc32(blob[4:]):
+        return None
+    return np.frombuffer(blob, "<f4", offset=4)
 
 
 def _rows(transform: Transform | None) -> Any:

@@ -61,7 +61,7 @@ class Index:
 
     def _stored(self, view_id: int) -> ViewModel | None:
         try:
-            return ViewModel.from_bytes(self._store.model(view_id, self._settings.fingerprint))
+            return ViewModel.from_bytes(self._store.cached("models", view_id, self._settings.fingerprint))
         except (ValueError, LibraryError):
             return None
 
@@ -72,5 +72,5 @@ class Index:
         except (ViewRemovedError, InputError):
             return None
         with suppress(LibraryError):  # A read-only library is searched all the same.
-            self._store.put_model(view_id, self._settings.fingerprint, model.as_bytes())
+            self._store.cache("models", view_id, self._settings.fingerprint, model.as_bytes())
         return model

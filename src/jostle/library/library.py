@@ -7,9 +7,12 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from jostle.library.index import Index
+from jostle.library.naming import NameIndex
 from jostle.library.shelving import PreparedView, Shelver
 from jostle.library.store import Store, ViewRemovedError, check_name
 from jostle.recognition.cutout import cut_out
+from jostle.recognition.naming.namer import Match
+from jostle.recognition.naming.prints import scores_on
 from jostle.recognition.results import Detection, Explanation
 from jostle.recognition.settings import Settings
 from jostle.recognition.view import View
@@ -36,6 +39,7 @@ class Library:
         self.settings = settings or Settings()
         self._store = Store(self.path, create)
         self._index = Index(self._store, self.settings)
+        self._name_index = NameIndex(self._store, self.settings.naming)
         self._shelver = Shelver(self._store, self._index, self.settings)
 
     @property
@@ -91,6 +95,17 @@ class Library:
             except ViewRemovedError:  # By another writer, during the search: search what is left.
                 if self._store.revision() == revision:
                     raise
+
+    def classify(
+        self, rgb: Rgb | Frame, mask: Mask | None = None, min_score: float | None = None
+    ) -> list[Match]:
+        """The objects that the thing in `mask` may be, best first; none if it was not learned.
+
+        With no `mask`, the thing is cut out as in `add`. A frame's depth lets its size count.
+        """
+        _check_score(min_score)
+        view = reference_view(as_frame(rgb), mask, None)
+        return self._name_index.classify(view, lambda: scores_on(view, self.find), min_score)
 
     def explain(self, rgb: Rgb | Frame, name: str, min_score: float | None = None) -> Explanation:
         """How one object fares in each stage of a search."""

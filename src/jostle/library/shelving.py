@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from jostle.library.alignment import locate, spread
-from jostle.library.encoding import EncodedView
+from jostle.library.encoding import EncodedView, look_as_bytes
 from jostle.library.index import Index
 from jostle.library.store import Store, check_name
 from jostle.recognition.recogniser import Recogniser
@@ -24,10 +24,11 @@ class PreparedView:
     view: View
     encoded: EncodedView
     model: bytes
+    look: bytes
 
     def placed(self, T_object_view: Transform | None) -> PreparedView:
         view = replace(self.view, T_object_view=T_object_view)
-        return PreparedView(view, self.encoded.placed(T_object_view), self.model)
+        return replace(self, view=view, encoded=self.encoded.placed(T_object_view))
 
 
 class Shelver:
@@ -38,9 +39,11 @@ class Shelver:
         self._index = index
         self._learner = Recogniser(settings)
         self._fingerprint = settings.fingerprint
+        self._namer = settings.naming
 
     def prepare(self, view: View) -> PreparedView:
-        return PreparedView(view, EncodedView.from_view(view), self._learner.learn(view).as_bytes())
+        model, look = self._learner.learn(view).as_bytes(), look_as_bytes(self._namer.describe(view))
+        return PreparedView(view, EncodedView.from_view(view), model, look)
 
     def put(self, name: str, views: Sequence[PreparedView]) -> int:
         """Store the views that the object does not have yet, as they are."""
@@ -49,7 +52,8 @@ class Shelver:
             before = len(self._store.view_ids(name))
             for view in views:
                 if view.encoded.digest not in self._store.view_ids(name):
-                    self._store.put_view(name, view.encoded, self._fingerprint, view.model)
+                    view_id = self._store.put_view(name, view.encoded, self._fingerprint, view.model)
+                    self._store.cache("looks", view_id, self._namer.fingerprint, view.look)
             return len(self._store.view_ids(name)) - before
 
     def adopt(self, name: str, views: Sequence[PreparedView]) -> int:

@@ -1,12 +1,16 @@
 """Objects, views and models as rows. All of the library's queries are here."""
 
 from dataclasses import astuple
+from typing import Literal
 
 from jostle.formats.names import is_text
 from jostle.library.database import Database
 from jostle.library.encoding import EncodedView
 from jostle.recognition.view import View
 from jostle.runtime.errors import InputError, LibraryError, UnknownObjectError
+
+Cache = Literal["models", "looks"]
+"""The tables of what `find` and `classify` need of a view. Any row can be rebuilt."""
 
 
 class ViewRemovedError(LibraryError):
@@ -56,26 +60,28 @@ class Store(Database):
                 "Take it out with `jostle library remove`, and learn it again."
             ) from error
 
-    def model(self, view_id: int, fingerprint: str) -> bytes:
+    def cached(self, table: Cache, view_id: int, fingerprint: str) -> bytes:
         """Empty if there is none for these settings."""
-        query = "SELECT CAST(model AS BLOB) FROM models WHERE view = ? AND fingerprint = ?"
+        query = f"SELECT CAST(model AS BLOB) FROM {table} WHERE view = ? AND fingerprint = ?"
         with self.transaction() as connection:
             row = connection.execute(query, [view_id, fingerprint]).fetchone()
         return row[0] if row else b""
 
-    def put_view(self, name: str, view: EncodedView, fingerprint: str, model: bytes) -> None:
+    def put_view(self, name: str, view: EncodedView, fingerprint: str, model: bytes) -> int:
+        """Returns the view's id."""
         with self.transaction(writes=True) as connection:
             connection.execute("INSERT OR IGNORE INTO objects (name) VALUES (?)", [name])
             query = """INSERT INTO views (object, digest, facts, mask, depth, rgb)
                        VALUES ((SELECT id FROM objects WHERE name = ?), ?, ?, ?, ?, ?)"""
             connection.execute(query, [name, *astuple(view)])
             (view_id,) = connection.execute("SELECT last_insert_rowid()").fetchone()
-            self.put_model(view_id, fingerprint, model)
+            self.cache("models", view_id, fingerprint, model)
+        return int(view_id)
 
-    def put_model(self, view_id: int, fingerprint: str, model: bytes) -> None:
+    def cache(self, table: Cache, view_id: int, fingerprint: str, model: bytes) -> None:
         """Does nothing if the view is gone."""
         with self.transaction(writes=True) as connection:
-            query = "INSERT OR REPLACE INTO models SELECT id, ?, ? FROM views WHERE id = ?"
+            query = f"INSERT OR REPLACE INTO {table} SELECT id, ?, ? FROM views WHERE id = ?"
             connection.execute(query, [fingerprint, model, view_id])
 
     def delete_view(self, view_id: int) -> None:

@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from typing import Any
 
 from jostle.recognition.matching import Search
+from jostle.recognition.naming.appearance import Appearance
+from jostle.recognition.naming.namer import Namer
 from jostle.recognition.quantised import QuantisedSearch
 from jostle.recognition.scene import Looking
 from jostle.recognition.verification import DenseCheck, Verifier
@@ -25,6 +28,7 @@ class Settings:
     bins: Bins = field(default_factory=Bins)
     verifier: Verifier = field(default_factory=DenseCheck)
     min_score: float = 0.5
+    naming: Namer[Any] = field(default_factory=Appearance)
 
     @property
     def fingerprint(self) -> str:

@@ -1,0 +1,1 @@
+"""Saying which learned object a segmented view shows."""
