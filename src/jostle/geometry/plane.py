@@ -8,7 +8,7 @@ from jostle.runtime.arrays import Array, Points
 
 def fit_plane(points: Points) -> Array:
     """The plane with the least squared distance to `points`. A stack of clouds gives a stack."""
-    centre = points.mean(axis=-2, keepdims=True)
+    centre = points.mean(axis=-2, keepdims=True, dtype=np.float64)  # float32 sums drift far from the origin.
     normal = np.linalg.eigh(np.swapaxes(points - centre, -1, -2) @ (points - centre))[1][..., 0]
     offset = -(normal * centre[..., 0, :]).sum(axis=-1, keepdims=True)
     return np.asarray(np.concatenate([normal, offset], axis=-1) * np.where(offset < 0, -1, 1))

@@ -9,7 +9,8 @@ from jostle.runtime.arrays import Array, Points, Transform
 
 def fit_rigid(source: Points, target: Points) -> Transform:
     """`T_target_source` with the least squared error (Kabsch). Stacks of clouds give a stack."""
-    source_centre, target_centre = source.mean(axis=-2, keepdims=True), target.mean(axis=-2, keepdims=True)
+    source_centre = source.mean(axis=-2, keepdims=True, dtype=np.float64)
+    target_centre = target.mean(axis=-2, keepdims=True, dtype=np.float64)
     u, _, vt = np.linalg.svd(np.swapaxes(target - target_centre, -1, -2) @ (source - source_centre))
     u[..., 2] *= np.sign(np.linalg.det(u @ vt))[..., None]  # Else flat clouds are mirrored half of the time.
     rotation = u @ vt

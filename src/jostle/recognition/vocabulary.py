@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from jostle.geometry.kmeans import k_means
 from jostle.recognition import nibbles
-from jostle.recognition.kmeans import k_means
 from jostle.recognition.projection import Projection, principal_components
 from jostle.runtime.arrays import Array
 
