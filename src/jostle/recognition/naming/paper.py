@@ -12,7 +12,7 @@ from typing import Protocol
 import cv2
 import numpy as np
 
-from jostle.recognition.kmeans import k_means
+from jostle.geometry.kmeans import k_means
 from jostle.recognition.naming.namer import Look, PrintSearch
 from jostle.recognition.view import View
 from jostle.runtime.arrays import Array
