@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from jostle.discovery import learn_moved as learn_moved
+    from jostle.discovery.results import Segmentation as Segmentation
+    from jostle.discovery.segmenting import segment as segment
     from jostle.formats import read_frames as read_frames
     from jostle.library import Library as Library
     from jostle.recognition.naming.namer import Match as Match
@@ -32,11 +34,13 @@ _HOMES = {
     "Library": "library",
     "LibraryError": "runtime.errors",
     "Match": "recognition.naming.namer",
+    "Segmentation": "discovery.results",
     "Settings": "recognition.settings",
     "UnknownObjectError": "runtime.errors",
     "View": "recognition.view",
     "learn_moved": "discovery",
     "read_frames": "formats",
+    "segment": "discovery.segmenting",
 }
 
 if not TYPE_CHECKING:  # Or else type checkers would accept any misspelt name.

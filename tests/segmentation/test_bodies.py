@@ -5,7 +5,7 @@ import pytest
 
 from jostle.geometry.transforms import displacement, inverse
 from jostle.segmentation.bodies import MoveSettings, find_change
-from jostle.segmentation.pixels import overlap, pixel_mask
+from jostle.segmentation.pixels import overlap, pixel_labels
 from jostle.segmentation.scene import Scene, SceneSettings
 from jostle.sensing.camera import Camera
 from jostle.sensing.frame import Frame
@@ -13,6 +13,10 @@ from tests.segmentation.tabletop import CAMERA, Box, render, true_motion, viewpo
 
 LEFT, RIGHT = Box(1, -0.12, 0.0, 0.3), Box(2, 0.12, 0.05, -0.2)
 FLAT = (0.2, 0.15, 0.04)
+
+
+def pixel_mask(scene, cells):
+    return pixel_labels(scene.with_objects(cells)) > 0
 
 
 def compare(before, after):

@@ -1,8 +1,14 @@
-"""What learning from a move gives back."""
+"""What segmenting frames, and learning from a move, give back."""
 
 from dataclasses import dataclass
+from typing import Literal, TypeAlias
 
-from jostle.runtime.arrays import Mask, Transform
+import numpy as np
+
+from jostle.runtime.arrays import Array, Mask, Transform
+from jostle.segmentation.method import Shape
+
+State: TypeAlias = Literal["seen", "still", "moved", "appeared", "disappeared"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,3 +31,55 @@ class LearnedObject:
     new: bool
     """False if it joined an entry that the library already had."""
     sightings: tuple[Sighting, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class SegmentedObject:
+    id: int
+    """Its number in the labels of every frame."""
+    box: tuple[int, int, int, int] | None
+    """In the last frame; None if that does not show it."""
+    shape: Shape
+    state: State
+    """`seen` if there is only one frame. `appeared` and `disappeared` include being uncovered or hidden."""
+    moved: bool | None
+    """None where that is not known."""
+    T_after_before: Transform | None
+    """From the first frame to the last, in the first's camera frame, without the camera's own motion."""
+    rotation_known: bool
+    """If False, the rotation in `T_after_before` is only one of those that fit."""
+    centre: Array | None
+    """The centroid of its visible points in [m], in the camera frame of the first frame that shows it."""
+    name: str | None = None
+    """What a library calls it."""
+    score: float | None = None
+    """Of the name."""
+
+
+@dataclass(frozen=True, eq=False)
+class SegmentedFrame:
+    source: str
+    number: int
+    time: float | None
+    T_first_camera: Transform
+    """The camera's pose, as the frames show it."""
+    size: tuple[int, int]
+    """Width and height."""
+    runs: Array
+    """Two rows: ids, and for how many pixels each goes on. So a long video takes little memory."""
+
+    @property
+    def labels(self) -> Array:
+        """The id at each pixel, and 0 on the background."""
+        return np.repeat(self.runs[0], self.runs[1]).reshape(self.size[::-1])
+
+
+@dataclass(frozen=True, eq=False)
+class Segmentation:
+    objects: tuple[SegmentedObject, ...]
+    """By id, from 1."""
+    frames: tuple[SegmentedFrame, ...]
+
+    def mask(self, id: int, frame: int = -1) -> Mask:
+        """The pixels of one object in `frames[frame]`."""
+        return np.asarray(self.frames[frame].labels == id)

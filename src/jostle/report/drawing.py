@@ -25,7 +25,7 @@ _LONGEST_LABEL = 28
 """In characters."""
 
 # All are light, so that dark text and a dark rim stand out against them.
-_PALETTE = (
+PALETTE = (
     (255, 214, 0), (0, 229, 255), (118, 255, 3), (255, 128, 213), (255, 158, 64), (179, 157, 255),
     (100, 255, 190), (255, 138, 128), (130, 190, 255), (220, 231, 117),
 )  # fmt: skip
@@ -37,47 +37,47 @@ _SUBPIXEL_BITS = 4
 
 def annotate(frame: Frame, detections: Sequence[Detection], colours: Mapping[str, Colour]) -> Rgb:
     """Outlines, numbered labels, and for each pose its axes: x red, y green, z blue."""
-    picture = _reduced(frame.rgb, _LONGEST_SIDE)
+    picture = reduced(frame.rgb)
     scale = picture.shape[1] / frame.rgb.shape[1]
     stroke = max(2, round(max(picture.shape) / 500))
     outlines = [(detection.outline + 0.5) * scale - 0.5 for detection in detections]
     for detection, outline in zip(detections, outlines, strict=True):
-        _draw_line(picture, np.vstack([outline, outline[:1]]), colours[detection.name], stroke)
+        draw_line(picture, np.vstack([outline, outline[:1]]), colours[detection.name], stroke)
         if frame.camera is not None and detection.T_camera_object is not None:
             camera = frame.camera.resized(picture.shape[1], picture.shape[0])
             _draw_axes(picture, camera, detection.T_camera_object, outline, stroke)
     labels: list[Box] = []
     for number, (detection, outline) in enumerate(zip(detections, outlines, strict=True), start=1):
-        text = f"{number}  {_shortened(detection.name)}  {detection.score:.2f}"
-        labels.append(_draw_label(picture, text, outline, colours[detection.name], labels))
+        text = f"{number}  {shortened(detection.name)}  {detection.score:.2f}"
+        labels.append(draw_label(picture, text, outline, colours[detection.name], labels))
     return picture
 
 
 def colours_for(names: Sequence[str]) -> Mapping[str, Colour]:
     """A colour for each name, to be used in every picture, and white for a name that comes later."""
-    return defaultdict(lambda: _WHITE, zip(names, cycle(_PALETTE)))
+    return defaultdict(lambda: _WHITE, zip(names, cycle(PALETTE)))
 
 
 def view_thumbnail(view: View) -> Rgb:
     """The view with all that is not the object faded, to show what was learned."""
-    picture = _reduced(view.rgb, _THUMBNAIL_SIDE)
+    picture = reduced(view.rgb, _THUMBNAIL_SIDE)
     mask = cv2.resize(view.mask.view(np.uint8), picture.shape[1::-1], interpolation=cv2.INTER_NEAREST_EXACT)
     picture[mask == 0] = picture[mask == 0] // 3 + 85
     rims = cv2.findContours(mask, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0]
-    return cv2.drawContours(picture, rims, -1, _PALETTE[0], 1, cv2.LINE_AA)
+    return cv2.drawContours(picture, rims, -1, PALETTE[0], 1, cv2.LINE_AA)
 
 
-def _reduced(rgb: Rgb, side: int) -> Rgb:
+def reduced(rgb: Rgb, side: int = _LONGEST_SIDE) -> Rgb:
     size = np.maximum(np.rint(np.array(rgb.shape[1::-1]) * min(1, side / max(rgb.shape))), 1).astype(int)
     return cv2.resize(rgb, size.tolist(), interpolation=cv2.INTER_AREA)
 
 
-def _shortened(name: str) -> str:
+def shortened(name: str) -> str:
     text = "".join(character if character.isprintable() else " " for character in name)
     return text if len(text) <= _LONGEST_LABEL else f"{text[: _LONGEST_LABEL - 1]}…"
 
 
-def _draw_line(picture: Rgb, pixels: Pixels, colour: Colour, stroke: int) -> None:
+def draw_line(picture: Rgb, pixels: Pixels, colour: Colour, stroke: int) -> None:
     points = [np.rint(pixels.clip(-1e5, 1e5) * 2**_SUBPIXEL_BITS).astype(np.int32)]
     for ink, thickness in ((_DARK, stroke + 2), (colour, stroke)):
         cv2.polylines(picture, points, False, ink, thickness, cv2.LINE_AA, _SUBPIXEL_BITS)
@@ -91,10 +91,10 @@ def _draw_axes(
     for axis in (2, 1, 0):
         ends = np.array([origin, origin + length_m * T_camera_object[:3, axis]])
         if (ends[:, 2] > 0).all():
-            _draw_line(picture, camera.project(ends), _AXES[axis], stroke)
+            draw_line(picture, camera.project(ends), _AXES[axis], stroke)
 
 
-def _draw_label(picture: Rgb, text: str, outline: Pixels, colour: Colour, others: Sequence[Box]) -> Box:
+def draw_label(picture: Rgb, text: str, outline: Pixels, colour: Colour, others: Sequence[Box]) -> Box:
     """Above the outline's top, or as far below that as it takes to clear `others`."""
     face, size = cv2.FontFace("sans"), max(12, round(max(picture.shape) / 64))
     width, height = cv2.getTextSize((0, 0), text, (0, 0), face, size, 500)[2] + size // 2, size * 7 // 5

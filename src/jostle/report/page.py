@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from importlib.resources import files
 from pathlib import Path
 from urllib.parse import quote
@@ -32,13 +33,21 @@ class Page:
     """A report in the making. Pictures go to its folder at once, so that a long batch needs no memory."""
 
     def __init__(self, folder: Path, inputs: Iterable[Path] = ()) -> None:
-        self._folder = OutputFolder(folder, inputs)
+        self._path, self._inputs = folder, list(inputs)
+        self._folder = OutputFolder(folder, self._inputs)
 
     def add_picture(self, name: str, jpeg: bytes) -> str:
         """Save a picture under a name like `name`, and return the link to it."""
         path = self._folder.claim(name, ".jpg")
         path.write_bytes(jpeg)
         return quote(path.name)
+
+    def add_labels(self, name: str, png: bytes) -> None:
+        self._labels.claim(name, ".png").write_bytes(png)
+
+    @cached_property
+    def _labels(self) -> OutputFolder:
+        return OutputFolder(self._path / "labels", self._inputs)
 
     def write(self, title: str, sections: Sequence[Section], problems: Sequence[str] = ()) -> Path:
         from jinja2 import Environment, StrictUndefined  # Slow to load.

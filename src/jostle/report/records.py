@@ -36,7 +36,7 @@ def sighting_record(sighting: Sighting) -> Record:
         "image": sighting.source,
         "frame": sighting.frame,
         "box": _box(sighting.mask),
-        "T_camera_object": _rounded(sighting.T_camera_object, 6),
+        "T_camera_object": rounded(sighting.T_camera_object, 6),
     }
 
 
@@ -48,13 +48,13 @@ def object_record(name: str, views: Sequence[View]) -> Record:
 def _detection_record(detection: Detection) -> Record:
     record = {
         "name": detection.name,
-        "score": _rounded(detection.score, 4),
-        "box": _rounded(detection.box, 1),
-        "outline": _rounded(detection.outline, 1),
-        "T_camera_object": _rounded(detection.T_camera_object, 6),
+        "score": rounded(detection.score, 4),
+        "box": rounded(detection.box, 1),
+        "outline": rounded(detection.outline, 1),
+        "T_camera_object": rounded(detection.T_camera_object, 6),
     }
     if detection.T_world_object is not None:
-        record["T_world_object"] = _rounded(detection.T_world_object, 6)
+        record["T_world_object"] = rounded(detection.T_world_object, 6)
     return record
 
 
@@ -69,7 +69,7 @@ def _view_record(view: View) -> Record:
         size_m = np.ptp(points[:, :2], axis=0)
     return {
         "size_px": [x1 - x0, y1 - y0],
-        "size_m": _rounded(size_m, 4),
+        "size_m": rounded(size_m, 4),
         "has_depth": view.depth is not None,
         "gives_poses": view.T_object_view is not None and size_m is not None,
     }
@@ -80,5 +80,5 @@ def _box(mask: Mask) -> list[int]:
     return [x, y, x + width, y + height]
 
 
-def _rounded(values: Array | Sequence[float] | float | None, decimals: int) -> Any:
+def rounded(values: Array | Sequence[float] | float | None, decimals: int) -> Any:
     return None if values is None else np.round(np.asarray(values, float), decimals).tolist()

@@ -19,7 +19,7 @@ class Table:
 def detections_table(search: Record) -> Table:
     """Numbered like the labels in the annotated picture."""
     rows = [
-        (number, found["name"], f"{found['score']:.2f}", _numbers(found["box"], ".0f"), _position(found))
+        (number, found["name"], f"{found['score']:.2f}", numbers(found["box"], ".0f"), _position(found))
         for number, found in enumerate(search["detections"], start=1)
     ]
     return Table(("#", "Object", "Score", "Box [px]", "Position [m]"), rows)
@@ -53,8 +53,8 @@ def views_table(record: Record) -> Table:
     rows = [
         (
             number,
-            _numbers(view["size_px"], "d", " × "),
-            _numbers(view["size_m"], ".3f", " × "),
+            numbers(view["size_px"], "d", " × "),
+            numbers(view["size_m"], ".3f", " × "),
             "yes" if view["has_depth"] else "no",
             "yes" if view["gives_poses"] else "no",
         )
@@ -69,8 +69,8 @@ def counted(count: int, noun: str) -> str:
 
 def _position(detection: Record) -> str:
     pose = detection["T_camera_object"]
-    return _numbers(pose and [row[3] for row in pose[:3]], ".3f")
+    return numbers(pose and [row[3] for row in pose[:3]], ".3f")
 
 
-def _numbers(values: Sequence[float] | None, style: str, between: str = ", ") -> str:
+def numbers(values: Sequence[float] | None, style: str, between: str = ", ") -> str:
     return "-" if values is None else between.join(format(value, style) for value in values)

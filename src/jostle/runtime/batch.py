@@ -29,7 +29,13 @@ class Batch:
             except InputError as error:
                 return error
 
-        return self.sift(with_progress(ordered_map(attempt, items, self._jobs), doing, total))
+        return self.sift(self.map_all(attempt, items, doing, total))
+
+    def map_all(
+        self, function: Callable[[T], R], items: Iterable[T], doing: str, total: int | None
+    ) -> Iterator[R]:
+        """Like `map`, for work that needs every item: the first refusal is raised."""
+        return with_progress(ordered_map(function, items, self._jobs), doing, total)
 
     def sift(self, outcomes: Iterable[T | InputError]) -> Iterator[T]:
         """Those that are no errors."""

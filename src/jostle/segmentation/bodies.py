@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from jostle.geometry.transforms import displacement, inverse
+from jostle.motion.agreement import Agreement, agreement
 from jostle.motion.alignment import AlignmentSettings, align
 from jostle.motion.egomotion import EgomotionSettings, choose_camera_motion
 from jostle.motion.proposals import Proposal, ProposalSettings, propose_motions
@@ -63,16 +64,24 @@ class Change:
     T_after_before: Transform
     """Of all that stood still."""
     bodies: tuple[MovedBody, ...]
+    backwards: Agreement
+    """How each cell afterwards agrees with having stood still."""
 
 
 def find_change(before: Scene, after: Scene, settings: MoveSettings, rng: np.random.Generator) -> Change:
     """Propose motions, set the camera's own aside, verify the others, and share out the cells among them."""
-    proposals = list(propose_motions(before.landmarks, after.landmarks, settings.proposals, rng))
+    proposals = list(propose_motions(before.landmarks(), after.landmarks(), settings.proposals, rng))
     T_still = _camera_motion(before, after, proposals, settings)
     verifier = _Verifier(before, after, T_still, settings)
     for proposal in proposals:
         verifier.consider(proposal)
-    return Change(before, after, T_still, verifier.bodies())
+    return Change(
+        before,
+        after,
+        T_still,
+        verifier.bodies(),
+        agreement(after.surface, before.surface, inverse(T_still), settings.claims.agreement),
+    )
 
 
 def _camera_motion(

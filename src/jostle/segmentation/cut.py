@@ -26,7 +26,7 @@ def cut_out(segments: Segments, evidence: Array, settings: CutSettings) -> Mask:
     gains = np.bincount(segments.patches.ravel(), evidence.ravel())
     asked = np.zeros(len(gains), bool)
     asked[segments.patches[(favour >= settings.min_evidence)[segments.labels]]] = True
-    borders = (np.cumsum(asked) - 1)[segments.borders[:, asked[segments.borders[0]]]]
+    borders = (np.cumsum(asked) - 1)[segments.borders[:, asked[segments.borders].all(axis=0)]]
     chosen = np.zeros(len(gains), bool)
     chosen[asked] = _minimum_cut(gains[asked], borders, settings.stiffness)
     return np.asarray(chosen[segments.patches])

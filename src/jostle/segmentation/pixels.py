@@ -1,25 +1,28 @@
-"""Masks of the user's pixels, from masks of cells."""
+"""The objects' numbers at the user's pixels, from those of the cells."""
 
 import cv2
 import numpy as np
 
-from jostle.runtime.arrays import Array, Depth, Mask
+from jostle.runtime.arrays import Array, Depth, Mask, Rgb
 from jostle.runtime.kernels import kernel
 from jostle.segmentation.scene import Scene
 from jostle.sensing.camera import Camera
 
+_COLOUR_STEP = 15.0
+"""In [grey levels]: where depth is missing, this difference in colour counts as a cell of distance."""
 
-def pixel_mask(scene: Scene, cells: Mask) -> Mask:
-    """`cells` at the size of the scene's frame, with the edges of its own depth and no holes from glare."""
+
+def pixel_labels(scene: Scene) -> Array:
+    """At the size of the scene's frame, with the edges of its own depth and no holes from glare."""
     surface, camera = scene.surface, scene.frame.camera
     assert camera is not None
-    near = cv2.dilate(cells.view(np.uint8), np.ones((3, 3), np.uint8))
-    mask = _nearest_cells(cells, np.argwhere(near), surface.depth, surface.picture_depth, surface.camera.fx)
-    mask |= _enclosed(mask, np.isnan(surface.picture_depth))
-    soft = mask.view(np.uint8) * np.uint8(255)
+    cells = _without_holes(scene.objects.astype(np.uint16), surface.valid)
+    labels = cv2.resize(cells, None, fx=2, fy=2, interpolation=cv2.INTER_NEAREST)
+    border = np.flatnonzero(cv2.morphologyEx(cells, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)) > 0)
+    _refine(labels, cells, border, surface.depth, surface.picture_depth, surface.picture, surface.camera.fx)
     if any(camera.distortion):
-        soft = _distorted(soft, camera.resized(*mask.shape[::-1]))
-    return np.asarray(cv2.resize(soft, (camera.width, camera.height)) > 127)
+        labels = _distorted(labels, camera.resized(*labels.shape[::-1]))
+    return cv2.resize(labels, (camera.width, camera.height), interpolation=cv2.INTER_NEAREST_EXACT)
 
 
 def overlap(a: Mask, b: Mask) -> float:
@@ -27,13 +30,31 @@ def overlap(a: Mask, b: Mask) -> float:
     return int(np.count_nonzero(a & b)) / max(int(np.count_nonzero(a | b)), 1)
 
 
-def _enclosed(mask: Mask, holes: Mask) -> Mask:
-    """The gaps in `mask` that are mostly `holes`. Through the others, such as a handle, something shows."""
-    _, padded = cv2.connectedComponents(np.pad(~mask, 1, constant_values=True).view(np.uint8), connectivity=4)
-    outside, gaps = padded[0, 0], padded[1:-1, 1:-1].astype(int)
-    inner = ~mask & (gaps != outside)
-    balance = np.bincount(gaps[inner], np.where(holes[inner], 1, -1), minlength=gaps.max() + 1)
-    return np.asarray((balance > 0)[gaps])
+def _without_holes(cells: Array, valid: Mask) -> Array:
+    count, holes = cv2.connectedComponents((~valid).view(np.uint8), connectivity=4)
+    return _fill_enclosed(cells, holes, count)
+
+
+@kernel
+def _fill_enclosed(cells: Array, holes: Array, count: int) -> Array:
+    """A hole in depth with one object all round it is a part of that object."""
+    height, width = cells.shape
+    around = np.full(count, -1, np.int32)
+    for y in range(height):
+        for x in range(width):
+            hole = holes[y, x]
+            if hole == 0 or around[hole] == 0:
+                continue
+            for i, j in ((y - 1, x), (y + 1, x), (y, x - 1), (y, x + 1)):
+                if not (0 <= i < height and 0 <= j < width):
+                    around[hole] = 0
+                elif holes[i, j] == 0:
+                    around[hole] = cells[i, j] if around[hole] < 0 or around[hole] == cells[i, j] else 0
+    for y in range(height):
+        for x in range(width):
+            if holes[y, x]:
+                cells[y, x] = around[holes[y, x]]
+    return cells
 
 
 def _distorted(picture: Array, camera: Camera) -> Array:
@@ -41,21 +62,33 @@ def _distorted(picture: Array, camera: Camera) -> Array:
     straight = (
         (camera.backproject(pixels) @ camera.matrix[:2].T).reshape(*picture.shape, 2).astype(np.float32)
     )
-    return cv2.remap(picture, straight[..., 0], straight[..., 1], cv2.INTER_LINEAR)
+    return cv2.remap(picture, straight[..., 0], straight[..., 1], cv2.INTER_NEAREST)
 
 
 @kernel
-def _nearest_cells(cells: Mask, near: Array, depth: Depth, fine_depth: Depth, focal: float) -> Mask:
-    """Each pixel of the cells listed in `near` follows the cell that is closest to it in space."""
-    mask = np.zeros(fine_depth.shape, np.bool_)
-    for row, column in near:
+def _refine(
+    labels: Array, cells: Array, border: Array, depth: Depth, fine_depth: Depth, rgb: Rgb, focal: float
+) -> None:
+    """Each pixel of the `border` cells follows the cell that is closest in space, or else in colour."""
+    height, width = cells.shape
+    for cell in border:
+        row, column = divmod(cell, width)
         for k in range(4):
             y, x = 2 * row + k // 2, 2 * column + k % 2
             z, least = fine_depth[y, x], np.inf
-            for i in range(max(row - 1, 0), min(row + 2, depth.shape[0])):
-                for j in range(max(column - 1, 0), min(column + 2, depth.shape[1])):
-                    behind = (depth[i, j] - z) * focal / z
-                    distance = behind**2 + (y / 2 - 0.25 - i) ** 2 + (x / 2 - 0.25 - j) ** 2
+            for i in range(max(row - 1, 0), min(row + 2, height)):
+                for j in range(max(column - 1, 0), min(column + 2, width)):
+                    distance = (y / 2 - 0.25 - i) ** 2 + (x / 2 - 0.25 - j) ** 2
+                    if z > 0:
+                        distance += ((depth[i, j] - z) * focal / z) ** 2
+                    elif depth[i, j] > 0:
+                        # The cell's pixel that is farthest from the edge, and so least mixed.
+                        v, u = 2 * i + (i > row), 2 * j + (j > column)
+                        for c in range(3):
+                            distance += ((float(rgb[y, x, c]) - float(rgb[v, u, c])) / _COLOUR_STEP) ** 2
+                        if np.isnan(fine_depth[v, u]):
+                            continue
+                    else:
+                        continue
                     if distance < least:
-                        least, mask[y, x] = distance, cells[i, j]
-    return mask
+                        least, labels[y, x] = distance, cells[i, j]

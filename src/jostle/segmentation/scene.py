@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import cache, partial
 
 import numpy as np
 
+from jostle.runtime.arrays import Array
 from jostle.runtime.errors import InputError
 from jostle.segmentation.background import Background, BackgroundSettings, find_background
 from jostle.segmentation.segments import Segments, SegmentSettings, find_segments
@@ -29,24 +32,31 @@ class Scene:
     surface: Surface
     background: Background
     segments: Segments
-    landmarks: Landmarks
+    objects: Array
+    """The hypothesis of each cell; 0 for none."""
+    landmarks: Callable[[], Landmarks]
+    """Found on the first call, since one frame alone needs none."""
 
     @classmethod
     def from_frame(cls, frame: Frame, settings: SceneSettings, rng: np.random.Generator) -> Scene:
         if frame.depth is None:
             raise InputError(
-                f"{frame_name(frame)} has no depth, which is needed to see what moved. "
+                f"{frame_name(frame)} has no depth, which is needed to tell objects apart. "
                 "Put it in a folder depth/ beside color/, or name it with --depth."
             )
         if frame.camera is None:
             raise InputError(
-                f"{frame_name(frame)} has no camera, which is needed to see what moved. "
+                f"{frame_name(frame)} has no camera, which is needed to tell objects apart. "
                 "Put a camera.json beside color/, or give --camera fx,fy,cx,cy."
             )
         surface = Surface.from_depth(frame.rgb, frame.depth, frame.camera)
         background = find_background(surface, settings.background, rng)
         segments = find_segments(surface, background.cells, settings.segments)
-        return cls(frame, surface, background, segments, find_landmarks(surface, settings.landmarks))
+        landmarks = cache(partial(find_landmarks, surface, settings.landmarks))
+        return cls(frame, surface, background, segments, segments.labels.astype(np.int32), landmarks)
+
+    def with_objects(self, objects: Array) -> Scene:
+        return replace(self, objects=objects)
 
 
 def frame_name(frame: Frame) -> str:

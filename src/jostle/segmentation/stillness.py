@@ -1,33 +1,49 @@
-"""Following an object that stood still into the next frame, where more or less of it may show."""
+"""One number for each object in two scenes: the bodies that moved, and then all that stood still."""
 
-from collections.abc import Sequence
+from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
-from jostle.geometry.transforms import inverse
-from jostle.motion.agreement import agreement
-from jostle.runtime.arrays import Mask
+from jostle.motion.agreement import Agreement
+from jostle.runtime.arrays import Array
 from jostle.segmentation.bodies import Change
-from jostle.segmentation.claims import ClaimSettings
-from jostle.segmentation.cut import cut_out
+from jostle.segmentation.labels import cross_counts, members, nearest_labels
+from jostle.segmentation.method import Motion
 
 
-def follow_still(change: Change, objects: Sequence[Mask], settings: ClaimSettings) -> list[Mask | None]:
-    """The cells afterwards of each of `objects`, given by their cells before; None for one that is gone."""
-    if not objects:
-        return []
-    found = agreement(
-        change.after.surface, change.before.surface, inverse(change.T_after_before), settings.agreement
-    )
-    unchanged = np.maximum(found.score, 0)
-    followed = []
-    for cells in objects:
-        was_there = cv2.remap(cells.view(np.uint8), found.target, None, cv2.INTER_NEAREST) > 0
-        evidence = np.where(was_there, found.score, -unchanged) - settings.doubt
-        now = cut_out(change.after.segments, evidence, settings.cut)
-        for body in change.bodies:
-            now &= ~body.after
-        convincing = found.score[now & was_there].sum() > settings.min_score * max(now.sum(), cells.sum() / 2)
-        followed.append(now if convincing else None)
-    return followed
+@dataclass(frozen=True)
+class StillnessSettings:
+    min_score: float = 0.3
+    """Mean agreement, from −1 to 1, at which a hypothesis is where it was."""
+    min_shared: float = 0.3
+    """Share of the smaller of two hypotheses that must lie on the other."""
+
+
+def link_objects(change: Change, settings: StillnessSettings) -> tuple[Array, Array, dict[int, Motion]]:
+    """The objects of both scenes, numbered alike, and the motion of each that is in both."""
+    first, second = change.before.objects.copy(), change.after.objects.copy()
+    for body in change.bodies:
+        first[body.before] = second[body.after] = 0
+    second = _carried(first, second, change.backwards, settings)
+    still = members(first).keys() & members(second).keys()
+    motions = {number: Motion(change.T_after_before, False, True) for number in still}
+    for number, body in enumerate(change.bodies, start=int(max(first.max(), second.max())) + 1):
+        first[body.before] = second[body.after] = number
+        motions[number] = Motion(body.T_after_before, True, body.rotation_known)
+    return first, second, motions
+
+
+def _carried(first: Array, second: Array, backwards: Agreement, settings: StillnessSettings) -> Array:
+    """`second` with the numbers of `first`, whose borders hold: earlier moves may have drawn them."""
+    was = cv2.remap(first.astype(np.uint16), backwards.target, None, cv2.INTER_NEAREST) * backwards.landed
+    shared, agreed = cross_counts(second, was), cross_counts(second, was, backwards.score)
+    smaller = np.minimum(shared.sum(axis=1, keepdims=True), np.bincount(first.ravel())[: shared.shape[1]])
+    same = (shared > settings.min_shared * smaller) & (agreed > settings.min_score * shared)
+    same[0] = same[:, 0] = False
+    numbers = np.where(same.any(axis=1), same.argmax(axis=1), first.max() + np.arange(len(same)))
+    numbers[0] = 0
+    carried = numbers[second].astype(np.int32)
+    for number in np.flatnonzero(same.sum(axis=1) > 1):
+        carried[second == number] = nearest_labels(was * same[number, was], second == number)
+    return np.asarray(carried)

@@ -74,7 +74,9 @@ class Tabletop:
         """Whether an object's convex footprint overlaps another's."""
         footprints = list(map(_footprint, self.objects))
         own = footprints.pop(index)
-        return any(cv2.intersectConvexConvex(own, other)[0] > 0 for other in footprints)
+        return any(
+            not _is_beyond_a_side(own, other) and not _is_beyond_a_side(other, own) for other in footprints
+        )
 
     def photograph(self, seed: int, number: int = 0) -> Photograph:
         """`seed` decides the noise and the light. `number` is the frame's."""
@@ -108,4 +110,10 @@ def room(seed: int) -> tuple[Body, ...]:
 
 
 def _footprint(body: Body) -> Array:
-    return cv2.convexHull(apply(body.T_world_body, body.mesh.vertices)[:, :2].astype(np.float32))
+    """Its corners, anticlockwise."""
+    return cv2.convexHull(apply(body.T_world_body, body.mesh.vertices)[:, :2].astype(np.float32))[:, 0]
+
+
+def _is_beyond_a_side(polygon: Array, points: Array) -> bool:
+    outwards = (np.roll(polygon, -1, axis=0) - polygon)[:, ::-1] * (1, -1)
+    return bool(((points @ outwards.T).min(axis=0) > (polygon * outwards).sum(axis=1)).any())

@@ -1,0 +1,67 @@
+"""The default method, for frames with dense depth."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from jostle.runtime.arrays import Array
+from jostle.segmentation.bodies import MoveSettings, find_change
+from jostle.segmentation.method import Comparison, Shape
+from jostle.segmentation.pixels import pixel_labels
+from jostle.segmentation.scene import Scene, SceneSettings
+from jostle.segmentation.shapes import ShapeSettings, classify_shapes
+from jostle.segmentation.stillness import StillnessSettings, link_objects
+from jostle.sensing.frame import Frame
+
+
+@dataclass(frozen=True, eq=False)
+class Hypotheses:
+    """The objects of a scene, as the user's pixels."""
+
+    scene: Scene
+    settings: ShapeSettings
+
+    @property
+    def frame(self) -> Frame:
+        return self.scene.frame
+
+    @cached_property
+    def labels(self) -> Array:
+        return pixel_labels(self.scene)
+
+    @property
+    def support(self) -> Array:
+        return self.labels
+
+    @cached_property
+    def shapes(self) -> Mapping[int, Shape]:
+        return classify_shapes(self.scene.surface, self.scene.objects, self.settings)
+
+
+@dataclass(frozen=True)
+class DenseMethod:
+    """Masks from the shape of the surface, tested by moving all of their points onto the next frame."""
+
+    scene: SceneSettings = field(default_factory=SceneSettings)
+    shapes: ShapeSettings = field(default_factory=ShapeSettings)
+    moves: MoveSettings = field(default_factory=MoveSettings)
+    stillness: StillnessSettings = field(default_factory=StillnessSettings)
+
+    def observe(self, frame: Frame, rng: np.random.Generator) -> Hypotheses:
+        return Hypotheses(Scene.from_frame(frame, self.scene, rng), self.shapes)
+
+    def compare(
+        self, before: Hypotheses, after: Hypotheses, rng: np.random.Generator
+    ) -> Comparison[Hypotheses]:
+        change = find_change(before.scene, after.scene, self.moves, rng)
+        first, second, motions = link_objects(change, self.stillness)
+        return Comparison(
+            Hypotheses(before.scene.with_objects(first), self.shapes),
+            Hypotheses(after.scene.with_objects(second), self.shapes),
+            change.T_after_before,
+            motions,
+        )

@@ -1,0 +1,52 @@
+"""Pictures of numbers, in which 0 is no object."""
+
+import cv2
+import numpy as np
+
+from jostle.runtime.arrays import Array, Mask
+from jostle.runtime.kernels import kernel
+
+
+def cross_counts(first: Array, second: Array, weights: Array | None = None) -> Array:
+    """At [a, b], how many places (or how much of `weights`) are a in `first` and b in `second`."""
+    rows, columns = int(first.max(initial=0)) + 1, int(second.max(initial=0)) + 1
+    pairs = first.ravel().astype(np.intp) * columns + second.ravel()
+    sums = np.bincount(pairs, None if weights is None else weights.ravel(), rows * columns)
+    return sums.reshape(rows, columns)
+
+
+def members(labels: Array) -> dict[int, Array]:
+    """For each number but 0, the flat indices of its places, in order."""
+    order, ends = _sorted_places(labels.ravel().astype(np.int32, copy=False))
+    return {n: order[ends[n - 1] : ends[n]] for n in range(1, len(ends)) if ends[n] > ends[n - 1]}
+
+
+def nearest_labels(seeds: Array, region: Mask) -> Array:
+    """For each place in `region`, the nearest number in `seeds` that lies in `region`. There must be one."""
+    x, y, width, height = cv2.boundingRect(region.view(np.uint8))
+    window = np.s_[y : y + height, x : x + width]
+    seeded = (seeds[window] > 0) & region[window]
+    _, nearest = cv2.distanceTransformWithLabels(
+        (~seeded).view(np.uint8), cv2.DIST_L2, 3, labelType=cv2.DIST_LABEL_PIXEL
+    )
+    return np.asarray(seeds[window][seeded][nearest[region[window]].astype(np.intp) - 1])
+
+
+@kernel
+def _sorted_places(labels: Array) -> tuple[Array, Array]:
+    """A counting sort, and where each number's places end."""
+    most = 0
+    for label in labels:
+        most = max(most, label)
+    ends = np.zeros(most + 2, np.int64)
+    for label in labels:
+        if label:
+            ends[label + 1] += 1
+    for label in range(most + 1):
+        ends[label + 1] += ends[label]
+    order = np.empty(ends[most + 1], np.int64)
+    for place in range(len(labels)):
+        if labels[place]:
+            order[ends[labels[place]]] = place
+            ends[labels[place]] += 1
+    return order, ends[:-1]
