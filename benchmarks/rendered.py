@@ -15,6 +15,7 @@ from pathlib import Path
 import numpy as np
 
 from jostle.geometry.transforms import inverse, rotation_from_vector
+from jostle.runtime.errors import InputError
 from jostle.sim.mesh import Mesh
 from jostle.sim.raster import rasterise
 from jostle.sim.scans import load_scans
@@ -55,7 +56,10 @@ def table_with(
     rest = [other for other in scans.values() if other is not mesh]
     for attempt in count(1000 * seed):
         chosen = np.random.default_rng(attempt).choice(len(rest), others, replace=False)
-        table = Tabletop.scattered([mesh, *(rest[i] for i in chosen)], attempt)
+        try:
+            table = Tabletop.scattered([mesh, *(rest[i] for i in chosen)], attempt)
+        except InputError:  # They did not fit.
+            continue
         tables = [table, *later(table)]
         if not any(t.collides(0) for t in tables) and min(map(visible_share, tables)) >= MIN_VISIBLE:
             return table

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache
 from typing import NamedTuple
 
 import cv2
@@ -19,7 +20,10 @@ from jostle.sim.rendering import Light, look_at, render
 from jostle.sim.sensor import Sensor
 from jostle.sim.shapes import slab, wood
 
-_PLACING_TRIES = 500
+_PLACING_TRIES = 200
+
+_ROOMS = 8
+"""Rooms differ only in their grain, which is slow to make."""
 
 
 class Photograph(NamedTuple):
@@ -46,7 +50,7 @@ class Tabletop:
         cls, meshes: Sequence[Mesh], seed: int, reach: tuple[float, float] = (0.27, 0.18)
     ) -> Tabletop:
         """`meshes` at any yaw, within `reach` [m] of the middle in x and y. They never overlap."""
-        rng, table = np.random.default_rng(seed), cls((), room(seed))
+        rng, table = np.random.default_rng(seed), cls((), room(seed % _ROOMS))
         for mesh in meshes:
             places = rng.uniform(-1, 1, (_PLACING_TRIES, 3)) * (*reach, np.pi)
             tables = (replace(table, objects=(*table.objects, Body(mesh, standing(*p)))) for p in places)
@@ -97,6 +101,7 @@ def standing(x: float, y: float, yaw: float = 0.0, z: float = 0.0) -> Transform:
     return from_rotation_translation(rotation_from_vector(np.array([0, 0, yaw])), np.array([x, y, z]))
 
 
+@cache
 def room(seed: int) -> tuple[Body, ...]:
     """A wooden table of 1.2 × 0.9 m, the floor below, and a wall behind."""
     upright = from_rotation_translation(
