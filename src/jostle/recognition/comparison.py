@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from jostle.recognition.alignment import align
-from jostle.recognition.cells import BLOCK_STARTS, COLOUR_POINTS, SCALES, Cells, U, V
+from jostle.recognition.cells import BLOCK_STARTS, COLOUR_POINTS, SCALES, SIDE, Cells, U, V
 from jostle.recognition.correlation import CORRELATION, SHIFT_U, SHIFT_V, fit_cells, jacobian, map_point
 from jostle.recognition.evidence import exact_cells
 from jostle.recognition.places import Places
@@ -17,12 +17,25 @@ from jostle.runtime.kernels import inlined, kernel
 from jostle.sensing.patches import LANES
 from jostle.sensing.pyramid import Layers
 
+_TILE = 8
+"""In [px]: how finely sure places claim the picture."""
+
+_SAME_SPOT = 0.12
+"""In [unit]: within this, alignment leads two places of one view to the same end."""
+
+_GOOD_FIT = 0.7
+"""A correlation that a cell seldom reaches by chance."""
+
 
 class Effort(NamedTuple):
     """How long places are tried."""
 
-    places: int = 150
-    """The most in one picture, not counting those that an earlier one explains."""
+    failures: int = 40
+    """Places that may turn out less than sure before the search ends. Sure ones are not counted."""
+    sure_cells: float = 8.0
+    """Cells of the middle level that fit exactly at a sure place."""
+    rival: float = 0.15
+    """Share of a sure place's votes that another needs to be tried on top of it. Look-alikes have more."""
     steps: tuple[int, int, int] = (4, 3, 1)
     """The most steps of alignment on each level."""
     settled: float = 0.5
@@ -47,40 +60,37 @@ class Comparisons(NamedTuple):
 def compare(
     places: Places, cells: Cells, extents: Array, levels: Layers, rgb: Rgb, effort: Effort
 ) -> Comparisons:
-    kept, homography, fits, colours = _compare_all(
-        places.view, places.homography.copy(), places.support, cells, extents, levels, rgb, effort
-    )
-    return Comparisons(places.view[kept], homography, fits, colours)
+    places = places._replace(homography=places.homography.copy())
+    kept, fits, colours = _compare_all(places, cells, extents, levels, rgb, effort)
+    return Comparisons(places.views[kept], places.homography[kept], fits, colours)
 
 
 @kernel
 def _compare_all(
-    view: Array,
-    homography: Array,
-    support: Array,
-    cells: Cells,
-    extents: Array,
-    levels: Layers,
-    rgb: Array,
-    effort: Effort,
-) -> tuple[Array, Array, Array, Array]:
-    kept, count, tried = np.empty(len(view), np.int64), 0, 0
-    fits = np.empty((len(view), BLOCK_STARTS[-1], 4, LANES), np.float32)
-    colours = np.empty((len(view), COLOUR_POINTS, 3), np.float32)
-    for i in range(len(view)):
-        v, h = view[i], homography[i]
-        if tried == effort.places:
+    places: Places, cells: Cells, extents: Array, levels: Layers, rgb: Array, effort: Effort
+) -> tuple[Array, Array, Array]:
+    kept, count, failures = np.empty(len(places.views), np.int64), 0, 0
+    fits = np.empty((len(kept), BLOCK_STARTS[-1], 4, LANES), np.float32)
+    colours = np.empty((len(kept), COLOUR_POINTS, 3), np.float32)
+    claims = np.zeros((rgb.shape[0] // _TILE + 1, rgb.shape[1] // _TILE + 1), np.float32)
+    middle = slice(BLOCK_STARTS[1], BLOCK_STARTS[2])
+    for i in range(len(kept)):
+        v, h, support = places.views[i], places.homography[i], places.support[i]
+        if failures == effort.failures:
             break
-        if not _plausible(h, extents[v]) or _explained(i, kept[:count], view, homography, support[i], 0.12):
+        if not _plausible(h, extents[v]) or _repeats(places, i, kept[:count]):
             continue
-        tried += 1
-        if _settle(
-            levels, h, support[i], extents[v], cells.templates[v], cells.facts[v], fits[count], effort
-        ):
+        if places.weight[i] < effort.rival * _claim_on(claims, h, support):
+            continue
+        failures += 1
+        if _settle(levels, h, support, extents[v], cells.templates[v], cells.facts[v], fits[count], effort):
+            if exact_cells(cells.facts[v, middle], fits[count, middle]) >= effort.sure_cells:
+                _claim(claims, h, cells.facts[v, middle], fits[count, middle], places.weight[i])
+                failures -= 1
             _read_colours(rgb, h, cells.colours[v], colours[count])
             kept[count] = i
             count += 1
-    return kept[:count], homography[kept[:count]], fits[:count], colours[:count]
+    return kept[:count], fits[:count], colours[:count]
 
 
 @kernel
@@ -128,15 +138,37 @@ def _plausible(h: Array, extent: Array) -> bool:
 
 
 @inlined
-def _explained(i: int, kept: Array, view: Array, homography: Array, support: Array, tolerance: float) -> bool:
+def _repeats(places: Places, i: int, kept: Array) -> bool:
     """Whether a place that was kept puts the matches of place `i` where that one does."""
-    x, y = map_point(homography[i], support[0], support[1])
+    u, v = places.support[i, 0], places.support[i, 1]
+    x, y = map_point(places.homography[i], u, v)
     for k in kept:
-        if view[k] == view[i]:
-            kx, ky = map_point(homography[k], support[0], support[1])
-            if math.hypot(kx - x, ky - y) < tolerance * size_at(homography[k], support[0], support[1]):
+        if places.views[k] == places.views[i]:
+            kx, ky = map_point(places.homography[k], u, v)
+            if math.hypot(kx - x, ky - y) < _SAME_SPOT * size_at(places.homography[k], u, v):
                 return True
     return False
+
+
+@inlined
+def _claim(claims: Array, h: Array, facts: Array, fits: Array, weight: float) -> None:
+    """Write `weight` on the tiles under the middle level's cells that fit well."""
+    for block in range(len(facts)):
+        for lane in range(LANES):
+            if fits[block, CORRELATION, lane] > _GOOD_FIT:
+                u, v = np.float64(facts[block, U, lane]), np.float64(facts[block, V, lane])
+                (x, y), reach = map_point(h, u, v), size_at(h, u, v) * SIDE / SCALES[1] / 2
+                for row in range(max(int(y - reach), 0) // _TILE, min(int(y + reach) // _TILE + 1, len(claims))):
+                    tiles = claims[row, max(int(x - reach), 0) // _TILE : max(int(x + reach), 0) // _TILE + 1]
+                    for column in range(len(tiles)):
+                        tiles[column] = max(tiles[column], weight)
+
+
+@inlined
+def _claim_on(claims: Array, h: Array, support: Array) -> float:
+    x, y = map_point(h, support[0], support[1])
+    row, column = int(y) // _TILE, int(x) // _TILE
+    return np.float64(claims[row, column] if 0 <= row < claims.shape[0] and 0 <= column < claims.shape[1] else 0)
 
 
 @inlined
@@ -167,7 +199,7 @@ def matched_points(h: Array, facts: Array, fits: Array) -> Array:
         for block in range(BLOCK_STARTS[level], BLOCK_STARTS[level + 1]):
             for lane in range(LANES):
                 fact, fit = facts[block, :, lane], fits[block, :, lane]
-                if fit[CORRELATION] > 0.7:
+                if fit[CORRELATION] > _GOOD_FIT:
                     u, v = fact[U] + fit[SHIFT_U] / SCALES[level], fact[V] + fit[SHIFT_V] / SCALES[level]
                     rows[count, 0], rows[count, 1] = fact[U], fact[V]
                     rows[count, 2], rows[count, 3] = map_point(h, u, v)

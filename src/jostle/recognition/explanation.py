@@ -13,7 +13,7 @@ def explain_finding(finding: Finding, gallery: Gallery, name: str, min_score: fl
     views = [view for view, other in enumerate(gallery.names) if other == name]
     matches, votes, places = (
         int(np.isin(stage, views).sum())
-        for stage in (finding.matched_views, finding.voted_views, finding.places.view)
+        for stage in (finding.matched_views, finding.voted_views, finding.places.views)
     )
     candidates = sorted((c for c in finding.candidates if c.view in views), key=lambda c: -c.score)
     passed = [c for c in candidates if c.score >= min_score]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -37,6 +37,7 @@ class Finding:
 
 def search_frame(frame: Frame, gallery: Gallery, settings: Settings, min_score: float) -> Finding:
     scene = Scene.of(frame, settings.descriptor, settings.looking)
+    scene = replace(scene, descriptors=gallery.index.project(scene.descriptors))
     matches = gallery.index.match(scene.descriptors)
     matched_views = gallery.view_of_patch[matches.learned]
     votes, views = _votes(matches, matched_views, scene, gallery)

@@ -30,6 +30,8 @@ class Gallery:
     index: Index
     geometry: Array
     view_of_patch: Array
+    first_patch: Array
+    """Of each view, and then the number of patches."""
     cells: Cells
     extents: Array
     radii: Array
@@ -41,12 +43,14 @@ class Gallery:
     def of(cls, entries: Sequence[Entry], search: Search) -> Gallery:
         models = [entry.model for entry in entries]
         measures = np.array([model.measures for model in models], np.float64)
+        patches = [len(model.codes) for model in models]
         return cls(
             tuple(entries),
             tuple(entry.name for entry in entries),
             search.index([model.codes for model in models]),
             np.concatenate([model.geometry for model in models]),
-            np.repeat(np.arange(len(models), dtype=np.int32), [len(model.codes) for model in models]),
+            np.repeat(np.arange(len(models), dtype=np.int32), patches),
+            np.cumsum([0, *patches]),
             Cells(*map(np.stack, zip(*(model.cells for model in models), strict=True))),
             measures[:, :2].copy(),
             np.hypot(measures[:, 0], measures[:, 1]),

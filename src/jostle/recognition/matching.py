@@ -17,7 +17,13 @@ class Matches(NamedTuple):
 
 
 class Index(Protocol):
-    def match(self, descriptors: Array) -> Matches: ...
+    def project(self, descriptors: Array) -> Array:
+        """The short form in which the other two methods take a picture's descriptors."""
+
+    def match(self, projected: Array) -> Matches: ...
+
+    def likeness(self, projected: Array, seen: Array, learned: Array) -> Array:
+        """Of pairs of patches: 1 if they are the same, and 0 from a distance that chance often gives."""
 
 
 class Search(Protocol):

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from jostle.runtime.arrays import Array
-from jostle.runtime.kernels import inlined, kernel
+from jostle.runtime.kernels import inlined, kernel, prefetch
 
 DIMENSIONS = 32
 BYTES = DIMENSIONS // 2
@@ -21,6 +21,7 @@ LEAVES = BRANCHES**2
 
 _LANES = 32
 _BLOCK = BYTES * _LANES
+_CACHE_LINE = 64
 
 _SLOT_BITS = 14
 """A key holds a squared distance above this many bits, and below them which vector it is."""
@@ -78,22 +79,28 @@ def nearest_leaves(tree: Array, packed: Array, branches: int, count: int) -> Arr
     return leaves
 
 
+def sort_into_lists(leaf: Array, packed: Array) -> Lists:
+    # numpy asks for huge pages, and numba does not: they spare a large library's search many page walks.
+    size = (len(leaf) // _LANES + 1) * _BLOCK
+    memory, number = np.zeros(size + _CACHE_LINE, np.uint8), np.empty(len(leaf), np.int32)
+    blocks = memory[-memory.ctypes.data % _CACHE_LINE :][:size]
+    return Lists(blocks, _sort(leaf, packed, blocks.reshape(-1, BYTES, _LANES), number), number)
+
+
 @kernel
-def sort_into_lists(leaf: Array, packed: Array) -> tuple[Array, Array, Array]:
-    """The fields of `Lists`."""
+def _sort(leaf: Array, packed: Array, blocks: Array, number: Array) -> Array:
     starts = np.zeros(LEAVES + 1, np.int32)
     for i in range(len(leaf)):
         starts[leaf[i] + 1] += 1
     starts = np.cumsum(starts)
-    number, free = np.empty(len(leaf), np.int32), starts.copy()
+    free = starts.copy()
     for i in range(len(leaf)):
         number[free[leaf[i]]] = i
         free[leaf[i]] += 1
-    blocks = np.zeros((len(leaf) // _LANES + 1, BYTES, _LANES), np.uint8)
     for place in range(len(leaf)):
         for byte in range(BYTES):
             blocks[place // _LANES, byte, place % _LANES] = packed[number[place], byte]
-    return blocks.reshape(-1), starts, number
+    return starts
 
 
 @kernel
@@ -105,30 +112,63 @@ def nearest_members(
     Its `leaves` are searched in order, until `enough` members have been compared.
     """
     found, distance = np.full((len(packed), count), -1), np.full((len(packed), count), np.inf, np.float32)
-    best, sums, visited = (
-        np.empty(2 * _LANES, np.int32),
-        np.empty(_LANES, np.int16),
-        np.empty(_MOST_BLOCKS, np.int64),
-    )
-    for i in range(len(packed)):
+    best, sums = np.empty(2 * _LANES, np.int32), np.empty(_LANES, np.int16)
+    plans, steps = np.zeros((2, _MOST_BLOCKS, 3), np.int64), 0
+    for i in range(-1, len(packed)):
+        # A large library does not fit the cache: fetch the next vector's blocks while scanning these.
+        plan, following = plans[i % 2], plans[(i + 1) % 2]
+        next_steps = _plan(starts, leaves[i + 1], enough, following) if i + 1 < len(packed) else 0
         _reset(best)
-        scans = compared = 0
-        for k in range(leaves.shape[1]):
-            start, stop = starts[leaves[i, k]], starts[leaves[i, k] + 1]
-            if compared >= enough:
-                break
-            compared += stop - start
-            while start < stop and scans < _MOST_BLOCKS:
-                first = visited[scans] = start - start % _LANES
-                _scan(blocks[first * BYTES :], packed[i], scans, start - first, stop - first, sums, best)
-                scans, start = scans + 1, first + _LANES
+        for step in range(max(steps, next_steps)):
+            for line in range(0, _BLOCK, _CACHE_LINE):
+                prefetch(blocks, following[step, 0] * BYTES + line)
+            if step < steps:
+                _scan(blocks[plan[step, 0] * BYTES :], packed[i], step, plan[step, 1], plan[step, 2], sums, best)
         for k in range(count):
             key = _pop(best)
             if key != _NOTHING:
                 slot = key & (1 << _SLOT_BITS) - 1
-                found[i, k] = number[visited[slot // _LANES] + slot % _LANES]
+                found[i, k] = plan[slot // _LANES, 0] + slot % _LANES
                 distance[i, k] = np.sqrt(np.float32(key >> _SLOT_BITS))
+        steps = next_steps
+    for place, value in np.ndenumerate(found):
+        found[place] = number[value] if value >= 0 else -1
     return found, distance
+
+
+@kernel
+def distances(a: Array, rows_a: Array, b: Array, rows_b: Array) -> Array:
+    """Between chosen rows of two packed arrays."""
+    out = np.empty(len(rows_a), np.float32)
+    for i in range(len(out)):
+        ours, theirs, total = a[rows_a[i]], b[rows_b[i]], 0
+        for byte in range(BYTES):
+            total += _squared_distance(ours[byte], theirs[byte])
+        out[i] = np.sqrt(np.float32(total))
+    return out
+
+
+@inlined
+def _squared_distance(a: np.uint8, b: np.uint8) -> np.int16:
+    low = np.int16(np.int16(a & 15) - np.int16(b & 15))
+    high = np.int16(np.int16(a >> 4) - np.int16(b >> 4))
+    return np.int16(np.int16(low * low) + np.int16(high * high))
+
+
+@inlined
+def _plan(starts: Array, leaves: Array, enough: int, plan: Array) -> int:
+    """Write a row for each block to scan: its first vector, and the lanes from and to. Returns how many."""
+    steps = compared = 0
+    for k in range(len(leaves)):
+        start, stop = starts[leaves[k]], starts[leaves[k] + 1]
+        if compared >= enough:
+            break
+        compared += stop - start
+        while start < stop and steps < _MOST_BLOCKS:
+            first = start - start % _LANES
+            plan[steps, 0], plan[steps, 1], plan[steps, 2] = first, start - first, stop - first
+            steps, start = steps + 1, first + _LANES
+    return steps
 
 
 @inlined
@@ -143,10 +183,7 @@ def _scan(block: Array, vector: Array, scan: int, start: int, stop: int, sums: A
     for lane in range(_LANES):
         total = np.int16(0)
         for byte in range(BYTES):
-            stored = block[byte * _LANES + lane]
-            low = np.int16(np.int16(stored & 15) - np.int16(vector[byte] & 15))
-            high = np.int16(np.int16(stored >> 4) - np.int16(vector[byte] >> 4))
-            total = np.int16(total + np.int16(low * low) + np.int16(high * high))
+            total = np.int16(total + _squared_distance(block[byte * _LANES + lane], vector[byte]))
         sums[lane] = total
     for lane in range(_LANES):
         key = np.int32(np.int32(sums[lane]) << _SLOT_BITS | scan * _LANES + lane)

@@ -20,7 +20,7 @@ _LEVER = 5.0
 class Places(NamedTuple):
     """Where views may lie in a picture, the best supported first."""
 
-    view: Array
+    views: Array
     homography: Array
     """(n, 3, 3), from unit coordinates to the picture's pixels."""
     support: Array

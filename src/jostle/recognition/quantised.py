@@ -30,14 +30,16 @@ class QuantisedSearch:
     branches: int = 4
     leaves: int = 12
     """The most that are searched for one patch, under that many branches of the tree."""
-    enough: int = 800
+    enough: int = 1600
     """Patches compared, after which no further leaf is opened: so time barely grows with the library."""
-    neighbours: int = 8
+    neighbours: int = 6
     """The last of them does not vote: it tells how near an unrelated patch comes."""
     unrelated: float = 18.0
     """The distance that stands in for it in a small library. Two random patches lie 22 apart."""
-    min_margin: float = 0.02
+    min_margin: float = 0.04
     """How much nearer than that a neighbour must be to vote, as a share."""
+    alike: float = 13.0
+    """The distance within which three in four patches of the same point lie."""
 
     @property
     def fingerprint(self) -> str:
@@ -53,20 +55,27 @@ class QuantisedSearch:
     def index(self, codes: Sequence[Array]) -> QuantisedIndex:
         rows = np.concatenate(codes)
         leaf = rows.view("<u2")[:, -1] % nibbles.LEAVES
-        return QuantisedIndex(self, nibbles.Lists(*nibbles.sort_into_lists(leaf, rows)))
+        return QuantisedIndex(self, rows, nibbles.sort_into_lists(leaf, rows))
 
 
 @dataclass(frozen=True, eq=False)
 class QuantisedIndex:
     search: QuantisedSearch
+    codes: Array
     lists: nibbles.Lists
 
-    def match(self, descriptors: Array) -> Matches:
-        search, vocabulary = self.search, _load(self.search.vocabulary)
-        packed = vocabulary.pack(descriptors)
-        leaves = nibbles.nearest_leaves(vocabulary.tree, packed, search.branches, search.leaves)
+    def project(self, descriptors: Array) -> Array:
+        return _load(self.search.vocabulary).pack(descriptors)
+
+    def likeness(self, projected: Array, seen: Array, learned: Array) -> Array:
+        distance = nibbles.distances(projected, seen, self.codes, learned)
+        return np.asarray(np.maximum(1 - distance / self.search.alike, 0))
+
+    def match(self, projected: Array) -> Matches:
+        search = self.search
+        leaves = nibbles.nearest_leaves(_load(search.vocabulary).tree, projected, search.branches, search.leaves)
         learned, distance = nibbles.nearest_members(
-            *self.lists, packed, leaves, search.enough, search.neighbours
+            *self.lists, projected, leaves, search.enough, search.neighbours
         )
         margin = 1 - distance[:, :-1] / np.clip(distance[:, -1:], 1, search.unrelated)
         seen, rank = np.nonzero(margin > search.min_margin)

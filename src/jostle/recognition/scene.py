@@ -42,8 +42,12 @@ class Scene:
     """Reduced by `reduction`. All pixels here are this picture's."""
     reduction: int
     levels: Layers
+    layer: Array
+    """The level of each corner."""
     pixels: Pixels
     axes: Array
+    step: float
+    """The usual distance between a patch's samples, in the pixels of its level."""
     descriptors: Array
     pixel_m: Array | None
     """What a pixel measures at each corner, where patches are sized by depth."""
@@ -62,7 +66,7 @@ class Scene:
         if pixel_m is not None:
             axes = axes * _to_learned_size(pixel_m)[:, None, None]
         descriptors = descriptor.describe(levels, corners, axes)
-        return cls(rgb, reduction, levels, pixels, axes * zoom[:, None, None], descriptors, pixel_m)
+        return cls(rgb, reduction, levels, corners.layer, pixels, axes * zoom[:, None, None], descriptor.step, descriptors, pixel_m)
 
     def to_frame(self, pixels: Pixels) -> Pixels:
         return (pixels + 0.5) * self.reduction - 0.5

@@ -7,7 +7,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from jostle.recognition.cells import BLOCK_STARTS, Cells
+from jostle.recognition.cells import BLOCK_STARTS
+from jostle.recognition.corroboration import matching_corners
+from jostle.recognition.gallery import Gallery
+from jostle.recognition.scene import Scene
 from jostle.recognition.comparison import Comparisons, size_at
 from jostle.recognition.evidence import cell_rows, clustered_cells, compare_colours, exact_cells
 from jostle.runtime.arrays import Array
@@ -30,16 +33,19 @@ class Weights:
     cast: float = -14.5
     size: float = 0.4
     """Log of the size in the picture, in hundreds of pixels and up to two: a small place fits more easily."""
+    corners: float = 0.0
     bias: float = -15.3
 
     def scores(self, evidence: Array) -> Array:
-        weights = self.layout, self.detail, self.hues, self.brightness, self.cast, self.size
+        weights = self.layout, self.detail, self.hues, self.brightness, self.cast, self.size, self.corners
         return np.asarray(1 / (1 + np.exp(-0.5 * (evidence @ weights + self.bias))))
 
 
-def gather_evidence(found: Comparisons, cells: Cells) -> Array:
+def gather_evidence(found: Comparisons, scene: Scene, gallery: Gallery) -> Array:
     """A row for each place, in the order of `Weights`."""
-    return _gather(found.view, found.homography, found.fits, found.colours, cells.facts, cells.colours)
+    cells, corners = gallery.cells, matching_corners(found.view, found.homography, scene, gallery)
+    dense = _gather(found.view, found.homography, found.fits, found.colours, cells.facts, cells.colours)
+    return np.column_stack([dense, np.log1p(2 * corners)])
 
 
 @kernel

@@ -28,7 +28,7 @@ class DenseCheck:
 
     def verify(self, places: Places, gallery: Gallery, scene: Scene, min_score: float) -> list[Candidate]:
         found = compare(places, gallery.cells, gallery.extents, scene.levels, scene.rgb, self.effort)
-        scores = self.weights.scores(gather_evidence(found, gallery.cells))
+        scores = self.weights.scores(gather_evidence(found, scene, gallery))
         candidates = []
         for i in np.flatnonzero(scores >= min_score):
             view, h = int(found.view[i]), found.homography[i]

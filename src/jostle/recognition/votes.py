@@ -17,6 +17,9 @@ from jostle.runtime.kernels import kernel
 # Columns of a vote: the point in the view and in the picture, the linear map between them, and more.
 U, V, X, Y, XU, XV, YU, YV, WEIGHT, STEP, SEEN = range(11)
 
+UNIT_SCALE, MAP_SCALE = 8192, 64
+"""What a learned patch's position and map are multiplied by, to fit 16 bits."""
+
 _NEIGHBOURS = 16
 """A vote goes to the two nearest bins in each of four dimensions."""
 
@@ -149,10 +152,10 @@ def cast_votes(
     votes = np.empty((len(seen), SEEN + 1), np.float32)
     for i in range(len(seen)):
         a, g, vote = axes[seen[i]], geometry[learned[i]], votes[i]
-        vote[U], vote[V], vote[X], vote[Y] = g[0] / 8192, g[1] / 8192, pixels[seen[i], 0], pixels[seen[i], 1]
+        vote[U], vote[V], vote[X], vote[Y] = g[0] / UNIT_SCALE, g[1] / UNIT_SCALE, pixels[seen[i], 0], pixels[seen[i], 1]
         for row in range(2):
             for column in range(2):
-                vote[XU + 2 * row + column] = (a[row, 0] * g[2 + column] + a[row, 1] * g[4 + column]) / 64
+                vote[XU + 2 * row + column] = (a[row, 0] * g[2 + column] + a[row, 1] * g[4 + column]) / MAP_SCALE
         vote[WEIGHT], vote[STEP], vote[SEEN] = weight[i], math.hypot(a[0, 0], a[1, 0]), seen[i]
     return votes
 
@@ -164,4 +167,4 @@ def vote_scales(votes: Array) -> Array:
 
 def pack_geometry(units: Array, patch_from_unit: Array) -> Array:
     """The rows that `cast_votes` reads, in 16-bit fixed point."""
-    return np.asarray(np.rint(np.hstack([units * 8192, patch_from_unit.reshape(-1, 4) * 64])), np.int16)
+    return np.asarray(np.rint(np.hstack([units * UNIT_SCALE, patch_from_unit.reshape(-1, 4) * MAP_SCALE])), np.int16)

@@ -1,10 +1,11 @@
 """The one way in which hot loops are compiled."""
 
 from collections.abc import Callable
-from typing import ParamSpec, TypeVar, cast
+from typing import Any, ParamSpec, TypeVar, cast
 
 import numba
-from numba.extending import register_jitable
+from llvmlite import ir
+from numba.extending import intrinsic, register_jitable
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -26,3 +27,17 @@ def inlined(function: Callable[P, R]) -> Callable[P, R]:
     """
     compiler = register_jitable(forceinline=True, _nrt=False, fastmath=_FAST_MATH, error_model="numpy")
     return cast(Callable[P, R], compiler(function))
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def prefetch(typing_context: Any, array: Any, index: Any) -> Any:
+    """In a kernel, `prefetch(array, index)` starts to bring that element of a 1-d array into the cache."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+        address, int32 = builder.gep(data, [arguments[1]]), ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [address.type, int32, int32, int32])
+        instruction = builder.module.declare_intrinsic("llvm.prefetch", [address.type], kind)
+        builder.call(instruction, [address, int32(0), int32(3), int32(1)])  # To read, soon, as data.
+
+    return numba.void(array, numba.intp), generate

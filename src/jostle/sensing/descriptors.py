@@ -17,6 +17,10 @@ _DIRECTIONS = 8
 
 
 class Descriptor(Protocol):
+    @property
+    def step(self) -> float:
+        """Between samples, in [px]."""
+
     def axes(self, layers: Layers, corners: Corners) -> Array:
         """(n, 2, 2): the steps in [px] between the samples of each corner's patch, as columns."""
 
@@ -29,9 +33,10 @@ class Intensities:
     """Upright patches of grey levels, with no mean and unit energy."""
 
     side: int = 32
+    step: float = 1.0
 
     def axes(self, layers: Layers, corners: Corners) -> Array:
-        return np.tile(np.eye(2, dtype=np.float32), (len(corners.layer), 1, 1))
+        return np.tile(np.eye(2, dtype=np.float32) * np.float32(self.step), (len(corners.layer), 1, 1))
 
     def describe(self, layers: Layers, corners: Corners, axes: Array) -> Array:
         rows = as_rows(sample_patches(layers, corners.layer, corners.pixels, axes, self.side), len(axes))
@@ -45,7 +50,6 @@ class GradientHistograms:
     """Square roots of 4×4 histograms of gradient direction, on patches turned to their brighter side."""
 
     step: float = 1.3
-    """Between samples, in [px]."""
     turn_radius: int = 8
     """In [px]: how far the brightness that turns a patch is gathered."""
 
