@@ -30,7 +30,7 @@ _GOOD_FIT = 0.7
 class Effort(NamedTuple):
     """How long places are tried."""
 
-    failures: int = 40
+    failures: int = 60
     """Places that may turn out less than sure before the search ends. Sure ones are not counted."""
     sure_cells: float = 8.0
     """Cells of the middle level that fit exactly at a sure place."""
@@ -158,7 +158,9 @@ def _claim(claims: Array, h: Array, facts: Array, fits: Array, weight: float) ->
             if fits[block, CORRELATION, lane] > _GOOD_FIT:
                 u, v = np.float64(facts[block, U, lane]), np.float64(facts[block, V, lane])
                 (x, y), reach = map_point(h, u, v), size_at(h, u, v) * SIDE / SCALES[1] / 2
-                for row in range(max(int(y - reach), 0) // _TILE, min(int(y + reach) // _TILE + 1, len(claims))):
+                for row in range(
+                    max(int(y - reach), 0) // _TILE, min(int(y + reach) // _TILE + 1, len(claims))
+                ):
                     tiles = claims[row, max(int(x - reach), 0) // _TILE : max(int(x + reach), 0) // _TILE + 1]
                     for column in range(len(tiles)):
                         tiles[column] = max(tiles[column], weight)
@@ -168,7 +170,9 @@ def _claim(claims: Array, h: Array, facts: Array, fits: Array, weight: float) ->
 def _claim_on(claims: Array, h: Array, support: Array) -> float:
     x, y = map_point(h, support[0], support[1])
     row, column = int(y) // _TILE, int(x) // _TILE
-    return np.float64(claims[row, column] if 0 <= row < claims.shape[0] and 0 <= column < claims.shape[1] else 0)
+    return np.float64(
+        claims[row, column] if 0 <= row < claims.shape[0] and 0 <= column < claims.shape[1] else 0
+    )
 
 
 @inlined

@@ -32,6 +32,16 @@ def exact_cells(facts: Array, fits: Array) -> float:
 
 
 @kernel
+def total_worth(facts: Array) -> float:
+    """What `exact_cells` gives for a perfect fit."""
+    total = 1e-9
+    for block in range(len(facts)):
+        for lane in range(LANES):
+            total += _worth(facts[block, :, lane])
+    return total
+
+
+@kernel
 def cell_rows(facts: Array, fits: Array) -> Array:
     """(4, n) for the cells inside the picture: u, v, worth, and worth times a lenient agreement.
 

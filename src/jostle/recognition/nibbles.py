@@ -123,7 +123,9 @@ def nearest_members(
             for line in range(0, _BLOCK, _CACHE_LINE):
                 prefetch(blocks, following[step, 0] * BYTES + line)
             if step < steps:
-                _scan(blocks[plan[step, 0] * BYTES :], packed[i], step, plan[step, 1], plan[step, 2], sums, best)
+                _scan(
+                    blocks[plan[step, 0] * BYTES :], packed[i], step, plan[step, 1], plan[step, 2], sums, best
+                )
         for k in range(count):
             key = _pop(best)
             if key != _NOTHING:
@@ -143,7 +145,7 @@ def distances(a: Array, rows_a: Array, b: Array, rows_b: Array) -> Array:
     for i in range(len(out)):
         ours, theirs, total = a[rows_a[i]], b[rows_b[i]], 0
         for byte in range(BYTES):
-            total += _squared_distance(ours[byte], theirs[byte])
+            total += int(_squared_distance(ours[byte], theirs[byte]))
         out[i] = np.sqrt(np.float32(total))
     return out
 

@@ -32,11 +32,11 @@ class QuantisedSearch:
     """The most that are searched for one patch, under that many branches of the tree."""
     enough: int = 1600
     """Patches compared, after which no further leaf is opened: so time barely grows with the library."""
-    neighbours: int = 6
+    neighbours: int = 7
     """The last of them does not vote: it tells how near an unrelated patch comes."""
     unrelated: float = 18.0
     """The distance that stands in for it in a small library. Two random patches lie 22 apart."""
-    min_margin: float = 0.04
+    min_margin: float = 0.03
     """How much nearer than that a neighbour must be to vote, as a share."""
     alike: float = 13.0
     """The distance within which three in four patches of the same point lie."""
@@ -73,7 +73,9 @@ class QuantisedIndex:
 
     def match(self, projected: Array) -> Matches:
         search = self.search
-        leaves = nibbles.nearest_leaves(_load(search.vocabulary).tree, projected, search.branches, search.leaves)
+        leaves = nibbles.nearest_leaves(
+            _load(search.vocabulary).tree, projected, search.branches, search.leaves
+        )
         learned, distance = nibbles.nearest_members(
             *self.lists, projected, leaves, search.enough, search.neighbours
         )

@@ -66,7 +66,17 @@ class Scene:
         if pixel_m is not None:
             axes = axes * _to_learned_size(pixel_m)[:, None, None]
         descriptors = descriptor.describe(levels, corners, axes)
-        return cls(rgb, reduction, levels, corners.layer, pixels, axes * zoom[:, None, None], descriptor.step, descriptors, pixel_m)
+        return cls(
+            rgb,
+            reduction,
+            levels,
+            corners.layer,
+            pixels,
+            axes * zoom[:, None, None],
+            descriptor.step,
+            descriptors,
+            pixel_m,
+        )
 
     def to_frame(self, pixels: Pixels) -> Pixels:
         return (pixels + 0.5) * self.reduction - 0.5

@@ -4,66 +4,97 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from jostle.recognition.cells import BLOCK_STARTS
+from jostle.recognition.comparison import Comparisons, size_at
 from jostle.recognition.corroboration import matching_corners
+from jostle.recognition.evidence import cell_rows, clustered_cells, compare_colours, exact_cells, total_worth
 from jostle.recognition.gallery import Gallery
 from jostle.recognition.scene import Scene
-from jostle.recognition.comparison import Comparisons, size_at
-from jostle.recognition.evidence import cell_rows, clustered_cells, compare_colours, exact_cells
 from jostle.runtime.arrays import Array
 from jostle.runtime.kernels import kernel
 
 _GREY_HUES, _GREY_CAST = 0.7, 0.04
 """What stands in for colour in a grey picture: a little less than a true place usually shows."""
 
+_MIDDLE_REACH, _FINE_REACH = 0.43, 0.3
+"""In [unit]: takes in a cell's nearest dozen neighbours on each of those levels."""
+
+
+class Evidence(NamedTuple):
+    """One value for each place."""
+
+    corners: Array
+    """How many of the picture's corners match the patch that the place puts on them."""
+    layout: Array
+    """How many coarse cells fit exactly."""
+    detail: Array
+    """How many finer cells fit, among neighbours that do."""
+    hues: Array
+    brightness: Array
+    cast: Array
+    size: Array
+    """In [px / unit]."""
+    share: Array
+    """Of the whole view, from 0 to 1, that was seen to fit."""
+
 
 @dataclass(frozen=True)
 class Weights:
-    """Log-odds that a place shows the object, for each unit of evidence."""
+    """Log-odds that a place shows the object, for each unit of evidence. Counts enter by their logarithms."""
 
-    layout: float = 3.3
-    """Log of the number of coarse cells that fit exactly."""
-    detail: float = 2.0
-    """Log of the number of finer cells that fit, and whose neighbours do."""
-    hues: float = 5.4
-    brightness: float = 2.4
-    cast: float = -14.5
-    size: float = 0.4
-    """Log of the size in the picture, in hundreds of pixels and up to two: a small place fits more easily."""
-    corners: float = 0.0
-    bias: float = -15.3
+    corners: float = 0.7
+    layout: float = 1.2
+    detail: float = 0.7
+    hues: float = 2.75
+    brightness: float = 1.6
+    cast: float = -7.0
+    size: float = 0.3
+    """A small place fits more easily by chance. Sizes past 200 px count no further."""
+    bias: float = -7.55
+    hidden: float = 0.1
+    """What a sure score loses if none of the view shows, so that an object in full view comes first."""
 
-    def scores(self, evidence: Array) -> Array:
-        weights = self.layout, self.detail, self.hues, self.brightness, self.cast, self.size, self.corners
-        return np.asarray(1 / (1 + np.exp(-0.5 * (evidence @ weights + self.bias))))
+    def scores(self, evidence: Evidence) -> Array:
+        odds = (
+            self.corners * np.log1p(evidence.corners)
+            + self.layout * np.log1p(evidence.layout)
+            + self.detail * np.log1p(evidence.detail)
+            + self.hues * evidence.hues
+            + self.brightness * evidence.brightness
+            + self.cast * evidence.cast
+            + self.size * np.log(np.minimum(evidence.size, 200) / 100)
+            + self.bias
+        )
+        belief = 1 / (1 + np.exp(-odds))
+        return np.asarray(belief - self.hidden * (1 - evidence.share) * np.maximum(2 * belief - 1, 0))
 
 
-def gather_evidence(found: Comparisons, scene: Scene, gallery: Gallery) -> Array:
-    """A row for each place, in the order of `Weights`."""
-    cells, corners = gallery.cells, matching_corners(found.view, found.homography, scene, gallery)
+def gather_evidence(found: Comparisons, scene: Scene, gallery: Gallery) -> Evidence:
+    cells = gallery.cells
     dense = _gather(found.view, found.homography, found.fits, found.colours, cells.facts, cells.colours)
-    return np.column_stack([dense, np.log1p(2 * corners)])
+    return Evidence(matching_corners(found.view, found.homography, scene, gallery), *dense.T)
 
 
 @kernel
 def _gather(
     view: Array, homography: Array, all_fits: Array, seen: Array, all_facts: Array, points: Array
 ) -> Array:
-    rows = np.empty((len(view), 6))
+    rows = np.empty((len(view), 7))
     middle, fine = BLOCK_STARTS[1], BLOCK_STARTS[2]
     for i in range(len(view)):
         facts, fits = all_facts[view[i]], all_fits[i]
-        detail = clustered_cells(cell_rows(facts[middle:fine], fits[middle:fine]), 0.43)
-        detail += clustered_cells(cell_rows(facts[fine:], fits[fine:]), 0.3)
+        layout, size = exact_cells(facts[:middle], fits[:middle]), size_at(homography[i], 0.0, 0.0)
+        detail = clustered_cells(cell_rows(facts[middle:fine], fits[middle:fine]), _MIDDLE_REACH)
+        detail += clustered_cells(cell_rows(facts[fine:], fits[fine:]), _FINE_REACH)
         hues, brightness, cast = compare_colours(
             points[view[i]], seen[i], cell_rows(facts[:fine], fits[:fine])
         )
         if math.isnan(hues):
             hues, cast = _GREY_HUES, _GREY_CAST
-        rows[i, 0], rows[i, 1] = math.log1p(exact_cells(facts[:middle], fits[:middle])), math.log1p(detail)
-        rows[i, 2], rows[i, 3], rows[i, 4] = hues, brightness, cast
-        rows[i, 5] = math.log(min(size_at(homography[i], 0.0, 0.0), 200) / 100)
+        share = cell_rows(facts[:middle], fits[:middle])[3].sum() / total_worth(facts[:middle])
+        rows[i] = layout, detail, hues, brightness, cast, size, min(share, 1.0)
     return rows

@@ -26,7 +26,7 @@ _NEIGHBOURS = 16
 
 @dataclass(frozen=True)
 class Bins:
-    position: float = 0.35
+    position: float = 0.33
     """As a share of the object's radius in the picture."""
     angles: int = 12
     octaves: float = 0.67
@@ -152,10 +152,17 @@ def cast_votes(
     votes = np.empty((len(seen), SEEN + 1), np.float32)
     for i in range(len(seen)):
         a, g, vote = axes[seen[i]], geometry[learned[i]], votes[i]
-        vote[U], vote[V], vote[X], vote[Y] = g[0] / UNIT_SCALE, g[1] / UNIT_SCALE, pixels[seen[i], 0], pixels[seen[i], 1]
+        vote[U], vote[V], vote[X], vote[Y] = (
+            g[0] / UNIT_SCALE,
+            g[1] / UNIT_SCALE,
+            pixels[seen[i], 0],
+            pixels[seen[i], 1],
+        )
         for row in range(2):
             for column in range(2):
-                vote[XU + 2 * row + column] = (a[row, 0] * g[2 + column] + a[row, 1] * g[4 + column]) / MAP_SCALE
+                vote[XU + 2 * row + column] = (
+                    a[row, 0] * g[2 + column] + a[row, 1] * g[4 + column]
+                ) / MAP_SCALE
         vote[WEIGHT], vote[STEP], vote[SEEN] = weight[i], math.hypot(a[0, 0], a[1, 0]), seen[i]
     return votes
 
@@ -167,4 +174,6 @@ def vote_scales(votes: Array) -> Array:
 
 def pack_geometry(units: Array, patch_from_unit: Array) -> Array:
     """The rows that `cast_votes` reads, in 16-bit fixed point."""
-    return np.asarray(np.rint(np.hstack([units * UNIT_SCALE, patch_from_unit.reshape(-1, 4) * MAP_SCALE])), np.int16)
+    return np.asarray(
+        np.rint(np.hstack([units * UNIT_SCALE, patch_from_unit.reshape(-1, 4) * MAP_SCALE])), np.int16
+    )
