@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from jostle.runtime.errors import UnknownObjectError as UnknownObjectError
     from jostle.sensing.camera import Camera as Camera
     from jostle.sensing.frame import Frame as Frame
+    from jostle.sensing.rig import Rig as Rig
 
 __version__ = "0.1.0"
 
@@ -35,6 +36,7 @@ _HOMES = {
     "LibraryError": "runtime.errors",
     "Match": "recognition.naming.namer",
     "Segmentation": "discovery.results",
+    "Rig": "sensing.rig",
     "Settings": "recognition.settings",
     "UnknownObjectError": "runtime.errors",
     "View": "recognition.view",

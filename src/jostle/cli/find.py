@@ -34,6 +34,8 @@ def find(
     ] = None,
     camera: options.Camera = None,
     depth: options.Depth = None,
+    right: options.Right = None,
+    baseline: options.Baseline = None,
     frames: options.Frames = None,
     out: options.Out = None,
     as_json: options.Json = False,
@@ -54,7 +56,9 @@ def find(
     with Library(library_path, create=False) as library:
         if not library.names:
             tell(f"{library_path} holds no objects yet. Add some with `jostle learn`.")
-        inputs = open_inputs(paths, camera=camera, depth=depth or (), frames=frames)
+        inputs = open_inputs(
+            paths, camera=camera, depth=depth or (), right=right or (), baseline=baseline, frames=frames
+        )
         page = None if out is None else Page(out, [library_path, *inputs.files])
         findings = Findings(library, page)
         records = findings.search(inputs, Query(min_score, only, explain), batch)

@@ -27,7 +27,7 @@ def learn(
         ),
     ],
     moved: Annotated[
-        bool, typer.Option("--moved", help="Learn whatever moved between these RGB-D frames.")
+        bool, typer.Option("--moved", help="Learn whatever moved between these RGB-D or stereo frames.")
     ] = False,
     name: Annotated[
         str | None, typer.Option("--name", metavar="NAME", help="Put all under this name.")
@@ -42,6 +42,8 @@ def learn(
     ] = None,
     camera: options.Camera = None,
     depth: options.Depth = None,
+    right: options.Right = None,
+    baseline: options.Baseline = None,
     frames: options.Frames = None,
     out: options.Out = None,
     as_json: options.Json = False,
@@ -64,10 +66,12 @@ def learn(
 
     batch = Batch(complain, jobs)
     if moved:
-        inputs = open_inputs(paths, camera=camera, depth=depth or (), frames=frames).complete()
+        inputs = open_inputs(
+            paths, camera=camera, depth=depth or (), right=right or (), baseline=baseline, frames=frames
+        ).complete()
         files = inputs.files
     else:
-        references = list(batch.sift(list_references(paths, camera, depth or ())))
+        references = list(batch.sift(list_references(paths, camera, depth or (), right or (), baseline)))
         files = [reference.shot.path for reference in references]
     if not files:
         raise typer.Exit(1)

@@ -62,6 +62,13 @@ Depth = Annotated[
     list[Path] | None,
     typer.Option(metavar="PATH", help="A folder of depth files, or a file: once for each picture."),
 ]
+Right = Annotated[
+    list[Path] | None,
+    typer.Option(metavar="PATH", help="A folder of right eye's pictures, or one: once for each picture."),
+]
+Baseline = Annotated[
+    float | None, typer.Option(metavar="METRES", help="Between the eyes of a rectified stereo pair.")
+]
 Frames = Annotated[
     range | None, typer.Option(parser=parse_frames, metavar="A:B", help="Only frames A to B, both included.")
 ]

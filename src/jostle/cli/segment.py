@@ -26,6 +26,8 @@ def segment(
     ] = None,
     camera: options.Camera = None,
     depth: options.Depth = None,
+    right: options.Right = None,
+    baseline: options.Baseline = None,
     frames: options.Frames = None,
     out: options.Out = None,
     as_json: options.Json = False,
@@ -42,7 +44,9 @@ def segment(
 
     batch = Batch(complain, jobs)
     with nullcontext() if library_path is None else Library(library_path, create=False) as library:
-        inputs = open_inputs(paths, camera=camera, depth=depth or (), frames=frames)
+        inputs = open_inputs(
+            paths, camera=camera, depth=depth or (), right=right or (), baseline=baseline, frames=frames
+        )
         page = None if out is None else Page(out, [*filter(None, [library_path]), *inputs.files])
         segmenter = Segmenter(library, page, batch, seed)
         document = segmenter.each(inputs) if each else segmenter.together(inputs.complete())

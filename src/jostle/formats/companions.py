@@ -1,8 +1,8 @@
-"""Gathering what belongs to each picture file: mask, depth, calibration and pose."""
+"""Gathering what belongs to each picture file: mask, depth, second eye, calibration and pose."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -15,6 +15,7 @@ from jostle.formats.layout import Folder
 from jostle.formats.shots import Shot
 from jostle.runtime.errors import InputError
 from jostle.sensing.camera import Camera
+from jostle.sensing.rig import check_baseline
 
 if TYPE_CHECKING:
     from jostle.formats.poses_file import PoseLine
@@ -23,11 +24,14 @@ if TYPE_CHECKING:
 class Companions:
     """Finds them by the layout of the folders, reading each folder and each calibration once."""
 
-    def __init__(self, camera: Camera | str | Path | None = None) -> None:
-        """`camera` takes the place of any calibration in the folders."""
-        self.calibration = None if camera is None else read_calibration(camera)
+    def __init__(self, camera: Camera | str | Path | None = None, baseline_m: float | None = None) -> None:
+        """`camera` and `baseline_m` take the place of what any calibration in the folders says."""
+        if baseline_m is not None:
+            check_baseline(baseline_m)
+        self.baseline_m = baseline_m
+        self.calibration = None if camera is None else self._read(camera)
         self.folder = cache(Folder)
-        self._read_calibration = cache(read_calibration)
+        self._read_calibration = cache(self._read)
         self._poses = cache(self._read_poses)
 
     def pictures_in(self, path: Path) -> list[Path]:
@@ -42,25 +46,55 @@ class Companions:
         if recording is None:
             return replace(shot, calibration=self._calibration_in(folder.path)) if depth else shot
         depth = depth or self.folder(recording / "depth").depth_of(picture)
-        shot = replace(shot, calibration=self._calibration_in(recording), depth_path=depth)
-        if (line := self._poses(folder, recording).get(picture.name)) is None:
+        calibration, line = self._calibration_in(recording), self._poses(folder, recording).get(picture.name)
+        if calibration and line and line.T_left_right:
+            calibration = replace(
+                calibration, T_left_right=np.array(line.T_left_right), baseline_m=self.baseline_m
+            )
+        # With no baseline the right eye is of no use, but the left pictures still are.
+        right = (
+            self.folder(recording / "right").right_of(picture)
+            if calibration and calibration.is_stereo
+            else None
+        )
+        shot = replace(shot, calibration=calibration, depth_path=depth, right_path=right)
+        if line is None:
             return shot
         pose = None if line.T_world_camera is None else np.array(line.T_world_camera)
         return replace(shot, time=line.time, T_world_camera=pose)
 
-    def with_depth(self, shots: Sequence[Shot], depth: Sequence[Path]) -> list[Shot]:
-        """`shots` with the depth that the user named: a folder matched by name, or a file for each."""
-        if not depth:
-            return list(shots)
-        if len(depth) == 1 and depth[0].is_dir():
-            folder = self.folder(depth[0])
-            depth = [folder.depth_of(shot.path) or folder.path / f"{shot.path.stem}.png" for shot in shots]
-        if len(depth) != len(shots) or not shots:
+    def with_named(self, shots: Sequence[Shot], depth: Sequence[Path], right: Sequence[Path]) -> list[Shot]:
+        """`shots` with the depth and the right pictures that the user named."""
+        depths = self._one_each(shots, depth, Folder.depth_of, "depth files")
+        rights = self._one_each(shots, right, Folder.right_of, "right pictures")
+        return [
+            replace(shot, depth_path=own_depth or shot.depth_path, right_path=own_right or shot.right_path)
+            for shot, own_depth, own_right in zip(shots, depths, rights, strict=True)
+        ]
+
+    def _one_each(
+        self,
+        shots: Sequence[Shot],
+        paths: Sequence[Path],
+        find: Callable[[Folder, Path], Path | None],
+        kind: str,
+    ) -> Sequence[Path | None]:
+        """`paths` is nothing, a folder matched by name, or a file for each."""
+        if not paths:
+            return [None] * len(shots)
+        if len(paths) == 1 and paths[0].is_dir():
+            folder = self.folder(paths[0])
+            paths = [find(folder, shot.path) or folder.path / f"{shot.path.stem}.png" for shot in shots]
+        if len(paths) != len(shots) or not shots:
             raise InputError(
-                f"Got {len(depth)} depth files for {len(shots)} picture files. "
+                f"Got {len(paths)} {kind} for {len(shots)} picture files. "
                 "Give one for each, in order, or one folder of files named like the pictures."
             )
-        return [replace(shot, depth_path=path) for shot, path in zip(shots, depth, strict=True)]
+        return paths
+
+    def _read(self, camera: Camera | str | Path) -> Calibration:
+        calibration = read_calibration(camera)
+        return replace(calibration, baseline_m=self.baseline_m or calibration.baseline_m)
 
     def _calibration_in(self, path: Path) -> Calibration | None:
         file = self.folder(path).camera_file

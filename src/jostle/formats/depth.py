@@ -10,12 +10,17 @@ from jostle.formats.orientation import UPRIGHT
 from jostle.formats.pictures import Picture
 from jostle.runtime.arrays import Array, Depth
 from jostle.runtime.errors import InputError
+from jostle.sensing.camera import same_proportions
+from jostle.sensing.frame import implausible_median
 
 _CURE = "Save 16-bit millimetres or float metres."
 
+_SATURATED = 65535
+"""Some sensors write it for a hole."""
+
 
 def read_depth(path: Path, picture: Picture, units_per_m: float | None = None) -> Depth:
-    """The depth of `picture` in [m]. By default, integers are millimetres and floats are metres.
+    """The depth of `picture` in [m], at its own size. By default, integers are millimetres and floats metres.
 
     Depth comes from a sensor, so it turns with the picture unless it has an orientation of its own.
     """
@@ -24,13 +29,31 @@ def read_depth(path: Path, picture: Picture, units_per_m: float | None = None) -
     else:
         decoded = decode(path)
         values, own, remaining = np.asarray(decoded.image), decoded.orientation, decoded.remaining
-    if values.dtype.itemsize == 1:
-        raise InputError(f"{path} is 8-bit, so it is a picture of depth, not depth. {_CURE}")
-    if values.ndim != 2 or values.dtype.kind not in "uif":
-        raise InputError(f"{path} holds {values.dtype} {values.shape}, not one number a pixel. {_CURE}")
+    _check_is_depth(values, path)
     units_per_m = units_per_m or (1 if values.dtype.kind == "f" else 1000)
-    depth = remaining.upright_pixels(values.astype(np.float32) / units_per_m)
-    return picture.fit(depth, path, when_both_fit=picture.orientation if own == UPRIGHT else UPRIGHT)
+    depth = values.astype(np.float32) / np.float32(units_per_m)
+    if values.dtype.kind != "f":
+        depth[values == _SATURATED] = np.nan
+    first = picture.orientation if own == UPRIGHT else UPRIGHT
+    depth = picture.fit(remaining.upright_pixels(depth), path, when_both_fit=first, fits=same_proportions)
+    if (median := implausible_median(depth)) is not None:
+        raise InputError(
+            f"{path} has an impossible scale: at {units_per_m:g} units a metre, its median is "
+            f'{median:.4g} m. {_CURE} Or give the unit as "depth_units_per_m" in camera.json.'
+        )
+    return depth
+
+
+def _check_is_depth(values: Array, path: Path) -> None:
+    if values.dtype.itemsize == 1:
+        kind = "8-bit colour" if values.ndim == 3 else "8-bit"
+        raise InputError(f"{path} is {kind}, so it is a picture of depth, not depth. {_CURE}")
+    if values.ndim != 2 or values.dtype.kind not in "uif" or values.size == 0:
+        raise InputError(f"{path} holds {values.dtype} {values.shape}, not one number a pixel. {_CURE}")
+    peak = values.max()
+    stretched = peak == _SATURATED and not (values % 257).any() and ((values > 0) & (values < peak)).any()
+    if peak == 255 or stretched:
+        raise InputError(f"{path} holds 8-bit grey levels, so it is a picture of depth, not depth. {_CURE}")
 
 
 def _read_array(path: Path) -> Array:

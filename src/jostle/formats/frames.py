@@ -58,14 +58,18 @@ def read_frames(
     *,
     camera: Camera | str | Path | None = None,
     depth: Paths = (),
+    right: Paths = (),
+    baseline: float | None = None,
     frames: range | None = None,
 ) -> Iterator[Frame]:
     """The frames of a picture, a folder, a recording or a video, or of a list of them, read one by one.
 
-    `camera` (also a file, or the text `fx,fy,cx,cy`) and `depth` (a folder, or a file for each picture)
-    take the place of what the layout gives. `frames` chooses frames by number, and they keep their numbers.
+    `camera` (also a file, or the text `fx,fy,cx,cy`), `baseline` [m], `depth` and `right` (each a folder, or
+    a file for each picture) take the place of what the layout gives. `frames` chooses frames by number, and
+    they keep their numbers.
     """
-    return map(read_frame, open_inputs(inputs, camera=camera, depth=depth, frames=frames))
+    opened = open_inputs(inputs, camera=camera, depth=depth, right=right, baseline=baseline, frames=frames)
+    return map(read_frame, opened)
 
 
 def read_frame(item: Shot | InputError) -> Frame:
@@ -80,10 +84,12 @@ def open_inputs(
     *,
     camera: Camera | str | Path | None = None,
     depth: Paths = (),
+    right: Paths = (),
+    baseline: float | None = None,
     frames: range | None = None,
 ) -> Inputs:
     """List what `read_frames` would read. Each folder and video counts from 0, as do the loose pictures."""
-    companions, numbers, loose = Companions(camera), _ALL if frames is None else frames, count()
+    companions, numbers, loose = Companions(camera, baseline), _ALL if frames is None else frames, count()
     parts: list[Shot | Video | InputError] = []
     for path in as_paths(inputs):
         if path.is_dir():
@@ -97,7 +103,8 @@ def open_inputs(
             parts.append(companions.shot(path, next(loose)))
     if not parts:
         raise only_companions()
-    shots = iter(companions.with_depth([part for part in parts if isinstance(part, Shot)], as_paths(depth)))
+    pictured = [part for part in parts if isinstance(part, Shot)]
+    shots = iter(companions.with_named(pictured, as_paths(depth), as_paths(right)))
     parts = [next(shots) if isinstance(part, Shot) else part for part in parts]
     chosen = [part for part in parts if not isinstance(part, Shot) or part.number in numbers]
     if not chosen:

@@ -75,6 +75,10 @@ class Folder:
             return None
         return self.file(picture.stem.removesuffix("-color") + "-depth", _DEPTH_SUFFIXES)
 
+    def right_of(self, picture: Path) -> Path | None:
+        """In a folder of right pictures, the one for `picture`."""
+        return self.file(picture.stem, [picture.suffix.lower(), *sorted(PICTURE_SUFFIXES)])
+
     def depth_of(self, picture: Path) -> Path | None:
         """In a folder of depth files, the one for `picture`. One in a wrong format counts, to be refused."""
         found = self.paired_depth_of(picture) or self.file(picture.stem, _DEPTH_SUFFIXES)

@@ -48,11 +48,17 @@ class Orientation:
             )  # (p2, p1) turns like (x, y).
         return Camera(width, height, fx, fy, cx, cy, tuple(distortion))
 
+    @property
+    def T_upright_stored(self) -> Transform:
+        """Between the two cameras' frames. It may be a reflection."""
+        T = np.eye(4)
+        T[:2, :2] = self._axes()
+        return T
+
     def upright_pose(self, T_world_stored: Transform) -> Transform | None:
         """The pose of the upright camera. A mirrored camera has none."""
-        T_upright_stored = np.eye(4)
-        T_upright_stored[:2, :2] = self._axes()
-        return T_world_stored @ T_upright_stored.T if np.linalg.det(T_upright_stored) > 0 else None
+        T = self.T_upright_stored
+        return T_world_stored @ T.T if np.linalg.det(T) > 0 else None
 
     def _axes(self) -> Array:
         flips = np.diag([-1 if self.flips_x else 1, -1 if self.flips_y else 1])

@@ -1,6 +1,8 @@
 """Colour pictures and their masks."""
 
 import math
+import operator
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -25,17 +27,23 @@ class Picture:
     orientation: Orientation = UPRIGHT
     """How it was turned to be upright."""
 
-    def fit(self, values: Array, path: Path, when_both_fit: Orientation) -> Array:
+    def fit(
+        self,
+        values: Array,
+        path: Path,
+        when_both_fit: Orientation,
+        fits: Callable[[Sequence[int], Sequence[int]], bool] = operator.eq,
+    ) -> Array:
         """The mask or depth from `path`, turned like this picture if it was stored like it.
 
         After a half turn, or in a square picture, the size does not tell: `when_both_fit` is used then.
         """
         for orientation in (when_both_fit, self.orientation, UPRIGHT):
-            if values.shape[:: -1 if orientation.swaps else 1] == self.rgb.shape[:2]:
+            if fits(values.shape[:: -1 if orientation.swaps else 1], self.rgb.shape[:2]):
                 return orientation.upright_pixels(values)
         raise InputError(
             f"{path} is {values.shape[1]}×{values.shape[0]}, but its picture is "
-            f"{self.rgb.shape[1]}×{self.rgb.shape[0]}. Save it at the picture's size."
+            f"{self.rgb.shape[1]}×{self.rgb.shape[0]}. Save it registered to the picture, at its size."
         )
 
 

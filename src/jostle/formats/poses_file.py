@@ -15,6 +15,7 @@ class PoseLine(Document):
     frame: NonNegativeInt | None = None
     time: float | None = None
     T_world_camera: RigidRows | None = None
+    T_left_right: RigidRows | None = None
 
 
 def read_poses_file(path: Path, frames: int) -> dict[int, PoseLine]:

@@ -19,14 +19,18 @@ class Reference:
 
 
 def list_references(
-    paths: Sequence[Path], camera: str | None = None, depth: Sequence[Path] = ()
+    paths: Sequence[Path],
+    camera: str | None = None,
+    depth: Sequence[Path] = (),
+    right: Sequence[Path] = (),
+    baseline: float | None = None,
 ) -> list[Reference | InputError]:
     """An error for each path that gives no reference, and then the references under the others.
 
     A picture is an object named by its stem. So is each picture in a folder, where each sub-folder
     is the views of one object.
     """
-    companions = Companions(camera)
+    companions = Companions(camera, baseline)
     named: list[tuple[str, Path]] = []
     errors: list[Reference | InputError] = []
     for path in paths:
@@ -42,14 +46,16 @@ def list_references(
             named.append((path.stem, path))
     if not named:
         return errors or [only_companions()]
-    shots = companions.with_depth([companions.shot(path) for _, path in named], depth)
+    shots = companions.with_named([companions.shot(path) for _, path in named], depth, right)
     return errors + [Reference(object_name(name), shot) for (name, _), shot in zip(named, shots, strict=True)]
 
 
 def _named_pictures(path: Path, companions: Companions) -> Iterator[tuple[str, Path]]:
     folder = companions.folder(path)
     # A sub-folder named `left` or `color` may well be an object, so that alone makes no recording here.
-    if folder.colour_folder and (folder.camera_file or path / "depth" in folder.subfolders):
+    if folder.colour_folder and (
+        folder.camera_file or companions.baseline_m or path / "depth" in folder.subfolders
+    ):
         yield from ((picture.stem, picture) for picture in companions.pictures_in(path))
         return
     yield from ((picture.stem, picture) for picture in folder.pictures)

@@ -6,9 +6,10 @@ from pathlib import Path
 from jostle.formats.calibration import Calibration
 from jostle.formats.depth import read_depth
 from jostle.formats.pictures import Picture, read_mask, read_picture
-from jostle.runtime.arrays import Mask, Transform
+from jostle.runtime.arrays import Mask, Rgb, Transform
 from jostle.runtime.errors import InputError
 from jostle.sensing.frame import Frame
+from jostle.sensing.rig import Rig
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,6 +21,7 @@ class Shot:
     calibration: Calibration | None = None
     depth_path: Path | None = None
     mask_path: Path | None = None
+    right_path: Path | None = None
     time: float | None = None
     T_world_camera: Transform | None = None
     decoded: Picture | None = None
@@ -47,7 +49,28 @@ class Shot:
             pose = None if pose is None else turn.upright_pose(pose)
         if self.depth_path is not None:
             depth = read_depth(self.depth_path, picture, units_per_m)
-        source = str(self.path)
+        right, rig = (None, None) if self.right_path is None else self._second_eye(picture, self.right_path)
         return Frame(
-            picture.rgb, depth, camera, source=source, number=self.number, time=self.time, T_world_camera=pose
+            picture.rgb,
+            depth,
+            camera,
+            right=right,
+            rig=rig,
+            source=str(self.path),
+            number=self.number,
+            time=self.time,
+            T_world_camera=pose,
         )
+
+    def _second_eye(self, left: Picture, path: Path) -> tuple[Rgb, Rig]:
+        if self.calibration is None or not self.calibration.is_stereo:
+            lacking = "baseline" if self.calibration else "calibration"
+            raise InputError(
+                f"{self.path} has a right picture but no {lacking}. "
+                'Give --camera fx,fy,cx,cy with --baseline METRES, or a camera.json with "baseline_m".'
+            )
+        right = read_picture(path)
+        try:
+            return right.rgb, self.calibration.rig_of(left, right)
+        except InputError as error:
+            raise InputError(f"{path}: {error}") from error

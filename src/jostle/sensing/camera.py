@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import cv2
@@ -69,3 +70,9 @@ class Camera:
     def cropped(self, x0: int, y0: int, x1: int, y1: int) -> Camera:
         """The camera of `picture[y0:y1, x0:x1]`."""
         return replace(self, width=x1 - x0, height=y1 - y0, cx=self.cx - x0, cy=self.cy - y0)
+
+
+def same_proportions(size: Sequence[int], other: Sequence[int]) -> bool:
+    """Whether one picture's two sides could be the other's, resized and rounded to whole pixels."""
+    (a, b), (c, d) = sorted([tuple(size), tuple(other)])
+    return min(a, b, c, d) > 0 and min(abs(a - b * c / d), abs(b - a * d / c)) < min(1, min(a, b) / 50)

@@ -1,0 +1,1 @@
+"""Two eyes to depth: rectification, dense disparity and matched features."""
