@@ -42,7 +42,8 @@ class Scene:
         if frame.depth is None:
             raise InputError(
                 f"{frame_name(frame)} has no depth, which is needed to tell objects apart. "
-                "Put it in a folder depth/ beside color/, or name it with --depth."
+                "Put it in a folder depth/ beside color/, or name it with --depth. "
+                "For stereo, give --right and --baseline, or right/ and a camera.json with baseline_m."
             )
         if frame.camera is None:
             raise InputError(
