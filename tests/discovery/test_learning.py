@@ -156,9 +156,7 @@ def test_the_muesli_box_is_learned_from_real_frames_and_found_in_the_next(data):
     *pair, following = (next(iter(read_frames(folder / f"color/test0{n}.jpg"))) for n in range(3))
     (learned,) = learn_moved(library, pair)
     for n, sighting in enumerate(learned.sightings):
-        assert (
-            overlap(sighting.mask, cv2.imread(str(folder / f"label/test0{n}.png"), cv2.IMREAD_UNCHANGED) == 2)
-            > 0.95
-        )
+        truth = cv2.imread(str(folder / f"label/test0{n}.png"), cv2.IMREAD_UNCHANGED)
+        assert overlap(sighting.mask & (truth > 0), truth == 2) > 0.97
     (detection,) = library.find(following)
     assert detection.T_camera_object is not None

@@ -32,16 +32,18 @@ def assert_finds_the_moves(boxes_before, boxes_after, end=None, min_iou=0.88, **
     moved = [i for i, (a, b) in enumerate(zip(boxes_before, boxes_after, strict=True)) if a != b]
     assert len(change.bodies) == len(moved)
     for i in moved:
-        body = max(change.bodies, key=lambda b: overlap(pixel_mask(change.before, b.before), masks_before[i]))
+        body = max(
+            change.bodies, key=lambda b: overlap(pixel_mask(change.before.scene, b.before), masks_before[i])
+        )
         for mask, truth in (
-            (pixel_mask(change.before, body.before), masks_before[i]),
-            (pixel_mask(change.after, body.after), masks_after[i]),
+            (pixel_mask(change.before.scene, body.before), masks_before[i]),
+            (pixel_mask(change.after.scene, body.after), masks_after[i]),
         ):
             assert overlap(mask, truth) > min_iou
             assert truth[mask].mean() > 0.96
         error = inverse(true_motion(boxes_before[i], boxes_after[i], end)) @ body.T_after_before
         assert body.rotation_known
-        assert displacement(error, change.before.surface.points[body.before]) < 0.003
+        assert displacement(error, change.before.scene.surface.points[body.before]) < 0.003
 
 
 @pytest.mark.parametrize("push", [(0.015, 0, 0), (0.05, -0.03, 0.5), (0, 0, -0.7), (-0.05, 0.3, -0.3)])
@@ -144,4 +146,4 @@ def test_glare_leaves_no_hole_in_a_mask():
     row, column = np.argwhere(truth).mean(axis=0).astype(int)
     before.depth[row - 6 : row + 6, column - 6 : column + 6] = np.nan
     change = compare(before, render([LEFT.pushed(0.04)], number=1)[0])
-    assert pixel_mask(change.before, change.bodies[0].before)[row, column]
+    assert pixel_mask(change.before.scene, change.bodies[0].before)[row, column]

@@ -5,15 +5,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from jostle.segmentation.cut import CutSettings, cut_out
+from jostle.segmentation.cut import CutSettings, Cutter
 from jostle.segmentation.segments import Segments
 
-COUNT = 7
-CHAIN = Segments(
-    labels=np.ones((1, COUNT), int),
-    patches=np.arange(1, COUNT + 1)[None],
-    borders=np.array([np.arange(1, COUNT), np.arange(2, COUNT + 1)]),
-)
+COUNT, PATCH = 7, 4
+CELLS = np.arange(COUNT * PATCH)
+CHAIN = Segments(labels=np.ones((1, len(CELLS)), np.int32), roots=CELLS[None].astype(np.int32))
 
 
 @given(st.lists(st.integers(-9, 9), min_size=COUNT, max_size=COUNT))
@@ -23,7 +20,8 @@ def test_no_other_region_has_more_evidence_for_its_border(values):
     def worth(chosen):
         return evidence[chosen].sum() - 3 * np.diff(chosen).sum()
 
-    (found,) = cut_out(CHAIN, evidence[None], CutSettings(stiffness=3, min_evidence=1))
+    cutter = Cutter(CHAIN, CELLS, CutSettings(stiffness=3, min_cut=1))
+    found = cutter.cut_out(evidence.repeat(PATCH) / PATCH)[::PATCH]
     assert worth(found) == pytest.approx(
         max(worth(np.array(c)) for c in product([False, True], repeat=COUNT))
     )

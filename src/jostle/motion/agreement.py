@@ -8,11 +8,12 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from jostle.motion.twists import turned
 from jostle.runtime.arrays import Array, Mask, Transform
 from jostle.runtime.kernels import kernel
-from jostle.sensing.surface import Surface, intrinsics
+from jostle.sensing.surface import Surface, intrinsics, window_around
 
-_HIDDEN, _LANDED, _FLOATING = 0, 1, 2
+_LANDED, _FLOATING = 1, 2
 
 
 @dataclass(frozen=True)
@@ -45,101 +46,131 @@ class Agreement(NamedTuple):
     printed: Array
     """From 0 to 1: how far the score rests on print, which shape and colour alone could not fake."""
     detail: Array
-    """The other frame's detail at the place."""
+    """The other frame's detail at the place, for the landed cells."""
     target: Array
     """(rows, columns, 2) x and y of the place in the other frame."""
 
 
 def agreement(
-    source: Surface, target: Surface, T_target_source: Transform, settings: AgreementSettings
+    source: Surface,
+    target: Surface,
+    T_target_source: Transform,
+    settings: AgreementSettings,
+    cells: Mask | None = None,
 ) -> Agreement:
-    """Move all of `source`, and compare its depth, colour and print with `target`."""
-    place, fate = _land(
+    """Move `cells` of `source`, by default all, and compare their depth, colour and print with `target`."""
+    cells = source.valid if cells is None else cells
+    place, landed, floating, detail = land(source, target, T_target_source, settings, cells)
+    score, printed = -floating.astype(np.float32), np.zeros_like(detail)
+    window = window_around(cells, settings.window)
+    weight = landed[window].astype(np.float32)
+    ours, theirs = source.detail[window] * weight, detail[window]
+    products = weight, ours * theirs, ours * ours, theirs * theirs
+    sums = cv2.blur(cv2.merge(products), (settings.window, settings.window))
+    # Colour and depth are registered only to a cell or two, so a mismatch at an outline says little.
+    inner = cv2.erode(landed[window].view(np.uint8), np.ones((5, 5), np.uint8))
+    tolerances = settings.plain_contrast, settings.hue_tolerance, settings.gain_tolerance, settings.neutral
+    corner = window[0].start, window[1].start
+    _judge(sums, inner, corner, landed, place, source.colour, target.colour, tolerances, score, printed)
+    return Agreement(score, landed, floating, printed, detail, place)
+
+
+def land(
+    source: Surface, target: Surface, T_target_source: Transform, settings: AgreementSettings, cells: Mask
+) -> tuple[Array, Mask, Mask, Array]:
+    """`target`, `landed`, `floating` and `detail` of an `Agreement`, which are quick to get."""
+    place, detail = np.full((*cells.shape, 2), -1, np.float32), np.zeros(cells.shape, np.float32)
+    fate = _land(
+        cells,
         source.points,
         source.normals,
         np.ascontiguousarray(T_target_source),
         target.depth,
         target.noise,
+        target.detail,
         intrinsics(target.camera),
-        settings.depth_tolerance,
-        settings.min_facing,
+        (settings.depth_tolerance, settings.min_facing),
+        place,
+        detail,
     )
-    landed, floating = fate == _LANDED, fate == _FLOATING
-    detail = cv2.remap(target.detail, place, None, cv2.INTER_LINEAR)
-    colour = cv2.remap(target.colour, place, None, cv2.INTER_LINEAR)
-    correlation, printed = _correlate(source.detail, detail, landed, settings)
-    # Glare washes colour out, so it counts in full only where there is no print to go by.
-    likeness = np.minimum(correlation, _colour_likeness(colour - source.colour, 1 - 0.75 * printed, settings))
-    verdict = np.clip((likeness - settings.neutral) / (1 - settings.neutral), -1, 1)
-    # Colour and depth are registered only to a cell or two, so a mismatch at an outline says little.
-    inner = cv2.erode(landed.view(np.uint8), np.ones((5, 5), np.uint8)).view(bool)
-    verdict = np.where(inner, verdict, np.maximum(verdict, 0))
-    score = np.where(landed, verdict, -floating.astype(np.float32))
-    return Agreement(score, landed, floating, printed * landed, detail, place)
+    return place, fate == _LANDED, fate == _FLOATING, detail
 
 
-def _correlate(ours: Array, theirs: Array, landed: Mask, settings: AgreementSettings) -> tuple[Array, Array]:
-    """Local correlation over the landed cells, which is 1 between plain patches; and how printed both are."""
-    weight = landed.astype(np.float32)
-    ours, theirs = ours * weight, theirs * weight
-    count, shared, our_energy, their_energy = (
-        cv2.blur(product, (settings.window, settings.window))
-        for product in (weight, ours * theirs, ours * ours, theirs * theirs)
-    )
-    floor = (count + np.float32(1e-3)) * np.float32(settings.plain_contrast**2)
-    energy = np.sqrt((our_energy + floor) * (their_energy + floor))
-    return (shared + floor) / energy, 1 - floor / energy
-
-
-def _colour_likeness(change: Array, weight: Array, settings: AgreementSettings) -> Array:
-    red, green, blue = cv2.split(change)
-    hue = ((red - green) ** 2 + (blue - green) ** 2) / np.float32(settings.hue_tolerance**2)
-    gain = ((red + green + blue) / np.float32(3 * settings.gain_tolerance)) ** 2
-    return np.asarray(1 / (1 + weight * (hue + gain)))
+@kernel
+def _judge(
+    sums: Array,
+    inner: Array,
+    corner: tuple[int, int],
+    landed: Mask,
+    place: Array,
+    ours: Array,
+    theirs: Array,
+    tolerances: tuple[float, float, float, float],
+    score: Array,
+    printed: Array,
+) -> None:
+    """The lesser of the likeness of colour and the local correlation, which is 1 between plain patches."""
+    plain_contrast, hue_tolerance, gain_tolerance, neutral = tolerances
+    for i in range(inner.shape[0]):
+        for j in range(inner.shape[1]):
+            y, x = corner[0] + i, corner[1] + j
+            if not landed[y, x]:
+                continue
+            floor = (sums[i, j, 0] + 1e-3) * plain_contrast**2
+            energy = np.sqrt((sums[i, j, 2] + floor) * (sums[i, j, 3] + floor))
+            printed[y, x] = 1 - floor / energy
+            v, u = int(place[y, x, 1] + 0.5), int(place[y, x, 0] + 0.5)
+            red, green = theirs[v, u, 0] - ours[y, x, 0], theirs[v, u, 1] - ours[y, x, 1]
+            blue = theirs[v, u, 2] - ours[y, x, 2]
+            hue = ((red - green) ** 2 + (blue - green) ** 2) / hue_tolerance**2
+            gain = ((red + green + blue) / (3 * gain_tolerance)) ** 2
+            # Glare washes colour out, so it counts in full only where there is no print to go by.
+            colour = 1 / (1 + (1 - 0.75 * printed[y, x]) * (hue + gain))
+            likeness = min((sums[i, j, 1] + floor) / energy, colour)
+            score[y, x] = min(max((likeness - neutral) / (1 - neutral), -1.0 if inner[i, j] else 0.0), 1.0)
 
 
 @kernel
 def _land(
+    cells: Mask,
     points: Array,
     normals: Array,
     T: Transform,
     depth: Array,
     noise: Array,
+    detail: Array,
     lens: tuple[float, float, float, float],
-    tolerance: float,
-    min_facing: float,
-) -> tuple[Array, Array]:
-    """Where each point appears, and its fate there. It may miss by a cell, as edges in depth do."""
-    fx, fy, cx, cy = lens
-    place = np.full((*points.shape[:2], 2), -1, np.float32)
-    fate = np.full(points.shape[:2], _HIDDEN, np.uint8)
+    limits: tuple[float, float],
+    place: Array,
+    seen: Array,
+) -> Array:
+    """The fate of each point where it appears. It may miss by a cell, as edges in depth do."""
+    (fx, fy, cx, cy), (tolerance, min_facing) = lens, limits
+    fate = np.zeros(cells.shape, np.uint8)
     for row in range(points.shape[0]):
         for column in range(points.shape[1]):
-            x, y, z = _turned(T, points[row, column, 0], points[row, column, 1], points[row, column, 2])
+            if not cells[row, column]:
+                continue
+            x, y, z = turned(T, points[row, column, 0], points[row, column, 1], points[row, column, 2])
             x, y, z = x + T[0, 3], y + T[1, 3], z + T[2, 3]
             u, v = fx * x / z + cx, fy * y / z + cy
             if not (z > 0 and 1 <= u < depth.shape[1] - 2 and 1 <= v < depth.shape[0] - 2):
                 continue
-            place[row, column] = u, v
+            place[row, column, 0], place[row, column, 1] = u, v
             i, j = int(v + 0.5), int(u + 0.5)
             reach, gap = tolerance * z + 3 * noise[i, j], depth[i, j] - z
             if gap > reach:
                 for k in range(9):
                     if depth[i + k // 3 - 1, j + k % 3 - 1] - z < gap:
                         gap = max(depth[i + k // 3 - 1, j + k % 3 - 1] - z, 0.0)
-            a, b, c = _turned(T, normals[row, column, 0], normals[row, column, 1], normals[row, column, 2])
+            a, b, c = turned(T, normals[row, column, 0], normals[row, column, 1], normals[row, column, 2])
             facing = -(a * x + b * y + c * z) / np.sqrt(x * x + y * y + z * z)
             if gap * max(abs(facing), 0.5) > reach:
                 fate[row, column] = _FLOATING
             elif facing > min_facing and gap * max(facing, 0.5) > -reach:
                 fate[row, column] = _LANDED
-    return place, fate
-
-
-@kernel
-def _turned(T: Transform, x: float, y: float, z: float) -> tuple[float, float, float]:
-    return (
-        T[0, 0] * x + T[0, 1] * y + T[0, 2] * z,
-        T[1, 0] * x + T[1, 1] * y + T[1, 2] * z,
-        T[2, 0] * x + T[2, 1] * y + T[2, 2] * z,
-    )
+                i, j = int(v), int(u)
+                upper = detail[i, j] * (1 + j - u) + detail[i, j + 1] * (u - j)
+                lower = detail[i + 1, j] * (1 + j - u) + detail[i + 1, j + 1] * (u - j)
+                seen[row, column] = upper * (1 + i - v) + lower * (v - i)
+    return fate

@@ -1,4 +1,4 @@
-"""The table, the floor and the walls."""
+"""The table, shelves, the floor and the walls."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -6,58 +6,161 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from jostle.geometry.plane import fit_plane_robust, height_above
-from jostle.runtime.arrays import Array, Mask
+from jostle.geometry.plane import fit_plane, height_above
+from jostle.geometry.ransac import ransac
+from jostle.runtime.arrays import Array, Mask, Points
+from jostle.runtime.kernels import kernel
 from jostle.sensing.surface import Surface
+
+_STRIDE = 4
+"""In cells: planes are looked for on a grid this much coarser."""
+
+_USUAL_UP = np.array([0.0, -0.75, -0.66])
+"""In the frame of an upright camera that looks down at a slant."""
 
 
 @dataclass(frozen=True)
 class BackgroundSettings:
-    max_planes: int = 3
+    max_planes: int = 7
     tolerance: float = 0.005
     """Distance from a plane as a share of the depth, beyond the noise."""
-    min_share: float = 0.12
-    """Of the cells with depth, in one piece: the level tops of many boxes are no table."""
-    min_length: float = 0.45
-    """In [m]: longer than the face of anything that a hand moves about a table."""
-    samples: int = 1500
-    """Points that a plane is fitted to."""
+    max_tilt: float = 0.4
+    """In [rad]: between a plane's normal and that of a cell on it."""
+    broad: tuple[tuple[float, float], ...] = ((0.5, 0.3), (0.12, 0.45), (0.015, 0.6))
+    """Shares of the cells with depth, each with the length in [m] from which a flat piece of that share is
+    no object's face."""
+    min_floor_drop: float = 0.5
+    """In [m]: the lowest level is the floor if the next is this far above. Shelves are closer together."""
+    trials: int = 24
+    """Cells whose tangent plane is tried, for each plane."""
+
+
+class Support(NamedTuple):
+    """A level plane that things may stand on."""
+
+    plane: Array
+    across: Array
+    """(3, 2): two directions along it."""
+    outline: Array
+    """The convex hull of what shows of it, in [m] along those."""
+
+    def distance_outside(self, point: Array) -> float:
+        """In [m], as seen from above; negative inside."""
+        return -cv2.pointPolygonTest(self.outline, (point @ self.across).tolist(), True)
 
 
 class Background(NamedTuple):
     cells: Mask
+    skirting: Mask
+    """Cells that are as near to a plane but face another way, as at the foot of an object."""
     planes: Array
     """(n, 4), in the form of `jostle.geometry.plane`."""
+    supports: list[Support]
+    """The table first."""
+
+    @property
+    def ground(self) -> Array:
+        """The table's plane. With no table, a guess at which way is up."""
+        return self.supports[0].plane if self.supports else np.append(_USUAL_UP, 1.0)
+
+
+class _Grid(NamedTuple):
+    points: Array
+    normals: Array
+    tolerance: Array
 
 
 def find_background(surface: Surface, settings: BackgroundSettings, rng: np.random.Generator) -> Background:
     """The broad planes, of which there may be none."""
-    points, valid = surface.points.reshape(-1, 3), surface.valid
-    tolerance = (settings.tolerance * surface.depth + surface.noise).ravel()
-    background, untried = np.zeros_like(valid), valid.copy()
-    planes = []
-    least = max(settings.min_share * valid.sum(), 3)
+    tolerance = np.float32(settings.tolerance) * surface.depth + surface.noise
+    fine = _Grid(surface.points, surface.normals, tolerance)
+    coarse = _Grid(*(np.ascontiguousarray(values[::_STRIDE, ::_STRIDE]) for values in fine))
+    found = _broad_planes(coarse, settings, rng)
+    planes = np.reshape([plane for plane, _ in found], (-1, 4))
+    cells, near = _on_planes(*fine, planes.astype(np.float32), np.cos(settings.max_tilt))
+    standing = np.isfinite(coarse.tolerance) & ~near[::_STRIDE, ::_STRIDE]
+    return Background(cells, near & ~cells, planes, _supports(found, coarse.points, standing, settings))
+
+
+def length_of(points: Points) -> float:
+    """The longer side in [m] of the rectangle with the same spread."""
+    offsets = points - points.mean(axis=0)
+    return float(np.sqrt(12 * np.linalg.eigvalsh(offsets.T @ offsets / len(points))[-1]))
+
+
+def _broad_planes(
+    grid: _Grid, settings: BackgroundSettings, rng: np.random.Generator
+) -> list[tuple[Array, Mask]]:
+    """Each with its cells. A plane must be broad in one piece: the level tops of many boxes are no table."""
+    untried = np.isfinite(grid.tolerance)
+    total, found = untried.sum(), []
     for _ in range(settings.max_planes):
-        if untried.sum() < least:
+        if untried.sum() < max(settings.broad[-1][0] * total, 10):
             break
-        chosen = rng.choice(np.flatnonzero(untried), settings.samples)
-        plane = fit_plane_robust(points[chosen].astype(float), tolerance[chosen], rng)
+        chosen = rng.choice(np.flatnonzero(untried), 12 * settings.trials)
+        plane = _likeliest_plane(_Grid(*(v.reshape(untried.size, -1)[chosen] for v in grid)), settings)
         if plane is None:
             break
-        flat = (np.abs(height_above(plane.model, points)) < tolerance).reshape(valid.shape)
-        piece = _largest_piece(flat & untried)
-        if piece.sum() >= least and _length(surface, piece) >= settings.min_length:
-            background |= flat
-            planes.append(plane.model)
-        untried &= ~flat
-    return Background(background, np.reshape(planes, (-1, 4)))
+        flat, near = _on_planes(*grid, plane[None].astype(np.float32), np.cos(settings.max_tilt))
+        _, pieces = cv2.connectedComponents((flat & untried).view(np.uint8), connectivity=4)
+        sizes = np.bincount(pieces[pieces > 0], minlength=1)
+        length = length_of(grid.points[pieces == sizes.argmax()]) if sizes.any() else 0
+        if any(sizes.max() >= share * total and length >= least for share, least in settings.broad):
+            found.append((plane, (sizes > sizes.max() / 20)[pieces]))
+            untried &= ~near
+        else:
+            untried &= ~flat
+    return found
 
 
-def _largest_piece(mask: Mask) -> Mask:
-    _, pieces = cv2.connectedComponents(mask.view(np.uint8), connectivity=4)
-    return np.asarray(mask & (pieces == np.bincount(pieces[mask], minlength=1).argmax()))
+def _likeliest_plane(sample: _Grid, settings: BackgroundSettings) -> Array | None:
+    """One cell with its normal proposes a plane, so even a small one is soon hit upon."""
+    points, normals, tolerance = sample
+    tangents = np.column_stack([normals, -(normals * points).sum(axis=1)])
+    found = ransac(
+        np.arange(settings.trials)[:, None],
+        fit=lambda chosen: tangents[chosen[:, 0]] if chosen.shape[1] < 3 else fit_plane(points[chosen]),
+        errors=lambda planes: np.where(
+            planes[:, :3] @ normals.T > np.cos(settings.max_tilt),
+            np.abs(height_above(planes, points)),
+            np.inf,
+        ),
+        tolerance=tolerance[:, 0],
+    )
+    return None if found is None else found.model
 
 
-def _length(surface: Surface, piece: Mask) -> float:
-    """The longer side in [m] of the rectangle with the same spread."""
-    return float(np.sqrt(12 * np.linalg.eigvalsh(np.cov(surface.points[piece].T))[-1]))
+def _supports(
+    found: list[tuple[Array, Mask]], points: Array, standing: Mask, settings: BackgroundSettings
+) -> list[Support]:
+    """The planes parallel to the one that most things rise from, but for a floor under a table."""
+    if not found:
+        return []
+    beside = cv2.dilate(standing.view(np.uint8), np.ones((5, 5), np.uint8)).view(bool)
+    votes = [(1 + (cells & beside).sum()) * (1.1 + plane[:3] @ _USUAL_UP) ** 2 for plane, cells in found]
+    found = [found[number] for number in np.argsort(votes)[::-1]]
+    up = found[0][0][:3]
+    level = [(plane, points[cells]) for plane, cells in found if plane[:3] @ up > np.cos(settings.max_tilt)]
+    heights = np.array([(on_it @ up).mean() for _, on_it in level])
+    if len(level) > 1 and np.diff(np.sort(heights))[0] > settings.min_floor_drop:
+        del level[heights.argmin()]
+    across = np.linalg.svd(up[None])[2][1:].T
+    return [
+        Support(plane, across, cv2.convexHull((on_it @ across).astype(np.float32))) for plane, on_it in level
+    ]
+
+
+@kernel
+def _on_planes(
+    points: Array, normals: Array, tolerance: Array, planes: Array, min_cosine: float
+) -> tuple[Mask, Mask]:
+    """The cells that lie on a plane and face its way, and all that lie on one."""
+    flat, near = np.zeros(tolerance.size, np.bool_), np.zeros(tolerance.size, np.bool_)
+    p, n, reach = points.reshape(-1), normals.reshape(-1), tolerance.reshape(-1)
+    for plane in planes:
+        a, b, c, d = plane[0], plane[1], plane[2], plane[3]
+        for i in range(len(reach)):
+            close = abs(a * p[3 * i] + b * p[3 * i + 1] + c * p[3 * i + 2] + d) < reach[i]
+            near[i] |= close
+            flat[i] |= close & (a * n[3 * i] + b * n[3 * i + 1] + c * n[3 * i + 2] > np.float32(min_cosine))
+    return flat.reshape(tolerance.shape), near.reshape(tolerance.shape)

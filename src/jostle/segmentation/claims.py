@@ -7,10 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from jostle.geometry.plane import height_above
-from jostle.motion.agreement import Agreement, AgreementSettings, agreement
+from jostle.motion.agreement import AgreementSettings, agreement
 from jostle.runtime.arrays import Array, Mask, Transform
-from jostle.segmentation.cut import CutSettings, cut_out
+from jostle.segmentation.cut import CutSettings, Cutter
 from jostle.segmentation.scene import Scene
+from jostle.segmentation.stillness import Stillness
 
 
 @dataclass(frozen=True)
@@ -19,82 +20,104 @@ class ClaimSettings:
     """Evidence against a cell that the other frame says nothing about, so that hidden is never cheap."""
     burial: float = 0.015
     """In [m]: a cell that would lie this deep in the table or a wall is not hidden, but impossible."""
-    min_score: float = 0.38
-    """Mean agreement, from −1 to 1, of those of a body's cells that should be in sight."""
     min_part_score: float = 0.25
-    """Mean advantage that a segment with few of the motion's landmarks needs to join the body."""
+    """Mean advantage that another hypothesis needs to join the body."""
     part_reach: float = 3.0
-    """How far from the body's centre, in RMS radii, such a segment may lie."""
+    """How far from the body's centre, in RMS radii, it may lie."""
     min_far_print: float = 80.0
     """Cells of print with which it joins from any distance, as the far end of a long box does."""
+    min_split_cells: int = 50
+    min_split_score: float = 0.35
+    """The rest of a hypothesis is another object if it is that large, and this far from moving along."""
+    max_scrap: float = 0.1
+    """Share of the body, up to which an unexplained neighbour is a part that came into sight."""
     agreement: AgreementSettings = field(default_factory=AgreementSettings)
     cut: CutSettings = field(default_factory=CutSettings)
 
 
 class Claim(NamedTuple):
-    """What one motion explains."""
+    """What one motion explains. Arrays have an entry for each restless cell."""
 
-    cells: Mask
-    anchor: Mask
-    """The segment that holds most of its landmarks."""
-    found: Agreement
+    cells: Array
+    anchor: Array
+    """The hypotheses that suggested the motion."""
+    score: Array
+    print: Array
+    """As `score` and `printed` of an `Agreement`."""
     printed: float
     """Cells of print that it explains better than its rivals and standing still do."""
+    agreed: float
+    """Mean score of those of its cells that should be in sight."""
 
 
 class Claims:
-    """Claims on the cells of `scene`, each checked against `other`."""
+    """Claims on the restless cells of one scene, each checked against `other`."""
 
-    def __init__(self, scene: Scene, other: Scene, T_still: Transform, settings: ClaimSettings) -> None:
-        self._scene, self._other, self._settings = scene, other, settings
-        self._still = np.maximum(self._agreement(T_still).score, 0)
+    def __init__(self, stillness: Stillness, other: Scene, settings: ClaimSettings) -> None:
+        self.scene, self._other, self._settings = stillness.scene, other, settings
+        self._restless, self._cells = stillness.restless, np.flatnonzero(stillness.restless)
+        self.still, self.labels = self.listed(stillness.found.score), self.listed(self.scene.objects)
+        self.points = self.scene.surface.points.reshape(-1, 3)[self._cells]
+        self._cutter = Cutter(self.scene.segments, self._cells, settings.cut)
 
-    def claim(self, T_other_scene: Transform, landmark_cells: Array, rivals: Sequence[Claim]) -> Claim | None:
-        """The cells that follow a motion better than they follow `rivals`; None unless they agree well."""
-        found, anchor = self._agreement(T_other_scene), self._scene.segments.holding(landmark_cells)
-        in_sight = found.landed | found.floating
-        found.score[~in_sight & self._buried(T_other_scene)] = -1
-        advantage = self._advantage(found.score, rivals)
-        cells = self._body(advantage, found.printed, anchor)
-        seen = found.score[cells & in_sight]
-        if len(seen) == 0 or seen.mean() < self._settings.min_score:
-            return None
-        return Claim(cells, anchor, found, float(advantage[cells] @ found.printed[cells]))
+    def listed(self, grid: Array) -> Array:
+        return np.asarray(grid.take(self._cells))
 
-    def settle(self, claims: Sequence[Claim]) -> list[Mask]:
+    def as_mask(self, chosen: Array) -> Mask:
+        mask = np.zeros_like(self._restless)
+        mask.ravel()[self._cells[chosen]] = True
+        return mask
+
+    def claim(self, T_other_scene: Transform, anchor: Array, rivals: Sequence[Claim]) -> Claim:
+        """The cells that follow a motion better than they follow `rivals`."""
+        found = agreement(
+            self.scene.surface, self._other.surface, T_other_scene, self._settings.agreement, self._restless
+        )
+        score, print_, in_sight = map(
+            self.listed, (found.score, found.printed, found.landed | found.floating)
+        )
+        heights = height_above(self._other.background.planes @ T_other_scene, self.points)
+        score[~in_sight & (heights < -self._settings.burial).any(axis=0)] = -1
+        advantage = self._advantage(score, rivals)
+        cells = self._body(advantage, print_, anchor)
+        seen = score[cells & in_sight]
+        return Claim(
+            cells,
+            anchor,
+            score,
+            print_,
+            float(advantage[cells] @ print_[cells]),
+            float(seen.sum() / max(len(seen), 1)),
+        )
+
+    def settle(self, claims: Sequence[Claim]) -> list[Array]:
         """The cells of each claim, once it has to beat all of the others. No cell is in two."""
-        free, bodies = np.ones(self._still.shape, bool), []
+        free, bodies = np.ones(len(self._cells), bool), []
         for claim in claims:
             rivals = [other for other in claims if other is not claim and (other.cells & claim.cells).any()]
-            cells = claim.cells
-            if rivals:
-                cells = self._body(
-                    self._advantage(claim.found.score, rivals), claim.found.printed, claim.anchor
-                )
+            cells = (
+                self._body(self._advantage(claim.score, rivals), claim.print, claim.anchor)
+                if rivals
+                else claim.cells
+            )
             bodies.append(cells & free)
             free &= ~cells
+        for claim, body in zip(claims, bodies, strict=True):
+            body |= self._remainders(claim, body, free)
+            free &= ~body
         return bodies
-
-    def _agreement(self, T_other_scene: Transform) -> Agreement:
-        return agreement(self._scene.surface, self._other.surface, T_other_scene, self._settings.agreement)
-
-    def _buried(self, T_other_scene: Transform) -> Mask:
-        planes = (self._other.background.planes @ T_other_scene).astype(np.float32)
-        heights = height_above(planes, self._scene.surface.points.reshape(-1, 3))
-        return np.asarray((heights < -self._settings.burial).any(axis=0).reshape(self._still.shape))
 
     def _advantage(self, score: Array, rivals: Sequence[Claim]) -> Array:
         return np.asarray(
-            score - np.max([self._still, *(rival.found.score * rival.cells for rival in rivals)], axis=0)
+            score - np.max([np.maximum(self.still, 0), *(r.score * r.cells for r in rivals)], axis=0)
         )
 
-    def _body(self, advantage: Array, printed: Array, anchor: Mask) -> Mask:
-        """The cut, less its far or doubtful segments: plain things agree with many a motion by chance."""
-        cells = cut_out(self._scene.segments, advantage - self._settings.doubt, self._settings.cut)
-        points, labels = self._scene.surface.points[cells], self._scene.segments.labels[cells]
-        anchored = anchor[cells]
-        if not anchored.any():
-            return cells & anchor
+    def _body(self, advantage: Array, printed: Array, anchor: Array) -> Array:
+        """The cut, less its far or doubtful hypotheses: plain things agree with many a motion by chance."""
+        cells = self._cutter.cut_out(advantage - self._settings.doubt)
+        points, labels, anchored = self.points[cells], self.labels[cells], anchor[cells]
+        if anchored.all() or not anchored.any():
+            return np.asarray(cells & anchor)
         distance = np.linalg.norm(points - points[anchored].mean(axis=0), axis=1)
         reach = self._settings.part_reach * np.sqrt(np.mean(distance[anchored] ** 2))
         near = np.bincount(labels, distance - reach) < 0
@@ -102,3 +125,18 @@ class Claims:
         agreeing = np.bincount(labels, advantage[cells] - self._settings.min_part_score) > 0
         cells[cells] = anchored | (agreeing & (near | proven))[labels]
         return cells
+
+    def _remainders(self, claim: Claim, body: Array, free: Array) -> Array:
+        """What the cut left for want of evidence, as a face that turned out of sight."""
+        settings = self._settings
+
+        def total(values: Array) -> Array:
+            return np.bincount(self.labels, values, len(self.scene.pieces.cells))
+
+        left, taken = total(free), total(body)
+        moving, still = (total(free * score) / np.maximum(left, 1) for score in (claim.score, self.still))
+        apart = np.maximum(still - np.maximum(moving, 0), -moving) > settings.min_split_score
+        own = (total(claim.anchor) > 0) | (taken > left)
+        beside = self.scene.neighbours[own].any(axis=0) & (left < settings.max_scrap * body.sum())
+        scrap = beside & ~apart & (moving > -settings.doubt)
+        return np.asarray(free & (scrap | (own & ~(apart & (left >= settings.min_split_cells))))[self.labels])

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from jostle.runtime.arrays import Array, Mask
+from jostle.runtime.arrays import Array
 from jostle.segmentation.segments import Segments
 
 _UNIT = 16
@@ -15,21 +15,35 @@ _UNIT = 16
 class CutSettings:
     stiffness: float = 8.0
     """Cells of evidence that it costs to cut through a segment, for each cell of the cut's length."""
-    min_evidence: float = 8.0
-    """Cells in favour, without which a segment is left out unasked."""
+    min_cut: float = 6.0
+    """In cells: no shorter cut parts two objects."""
 
 
-def cut_out(segments: Segments, evidence: Array, settings: CutSettings) -> Mask:
-    """The cells whose summed `evidence`, less the cost of cutting through segments, is greatest."""
-    favour = np.bincount(segments.labels.ravel(), np.maximum(evidence, 0).ravel())
-    favour[0] = 0
-    gains = np.bincount(segments.patches.ravel(), evidence.ravel())
-    asked = np.zeros(len(gains), bool)
-    asked[segments.patches[(favour >= settings.min_evidence)[segments.labels]]] = True
-    borders = (np.cumsum(asked) - 1)[segments.borders[:, asked[segments.borders].all(axis=0)]]
-    chosen = np.zeros(len(gains), bool)
-    chosen[asked] = _minimum_cut(gains[asked], borders, settings.stiffness)
-    return np.asarray(chosen[segments.patches])
+class Cutter:
+    """Cuts among some cells, given by their flat indices."""
+
+    def __init__(self, segments: Segments, cells: Array, settings: CutSettings) -> None:
+        patches, self._patch = np.unique(segments.patches.take(cells), return_inverse=True)
+        numbers = np.full(segments.patches.max() + 1, -1)
+        numbers[patches] = np.arange(len(patches))
+        borders = numbers[segments.borders]
+        self._borders, self._settings = borders[:, (borders >= 0).all(axis=0)], settings
+        self._segment = np.zeros(len(patches), int)
+        self._segment[self._patch] = segments.labels.take(cells)
+
+    def cut_out(self, evidence: Array) -> Array:
+        """The cells whose summed `evidence`, less the cost of cutting through segments, is greatest."""
+        gains = np.bincount(self._patch, evidence)
+        favour, against = (np.bincount(self._segment, np.maximum(side, 0)) for side in (gains, -gains))
+        chosen = ((favour > against) & (np.arange(len(favour)) > 0))[self._segment]
+        # A cut gains no more than the lesser side has, so most segments are decided whole.
+        asked = (np.minimum(favour, against) > self._settings.min_cut * self._settings.stiffness)[
+            self._segment
+        ]
+        if asked.any():
+            borders = (np.cumsum(asked) - 1)[self._borders[:, asked[self._borders[0]]]]
+            chosen[asked] = _minimum_cut(gains[asked], borders, self._settings.stiffness)
+        return np.asarray(chosen[self._patch])
 
 
 def _minimum_cut(gains: Array, borders: Array, stiffness: float) -> Array:

@@ -10,11 +10,11 @@ import numpy as np
 
 from jostle.runtime.arrays import Array
 from jostle.segmentation.bodies import MoveSettings, find_change
+from jostle.segmentation.linking import LinkSettings, link_objects
 from jostle.segmentation.method import Comparison, Shape
 from jostle.segmentation.pixels import pixel_labels
 from jostle.segmentation.scene import Scene, SceneSettings
 from jostle.segmentation.shapes import ShapeSettings, classify_shapes
-from jostle.segmentation.stillness import StillnessSettings, link_objects
 from jostle.sensing.frame import Frame
 
 
@@ -49,7 +49,7 @@ class DenseMethod:
     scene: SceneSettings = field(default_factory=SceneSettings)
     shapes: ShapeSettings = field(default_factory=ShapeSettings)
     moves: MoveSettings = field(default_factory=MoveSettings)
-    stillness: StillnessSettings = field(default_factory=StillnessSettings)
+    links: LinkSettings = field(default_factory=LinkSettings)
 
     def observe(self, frame: Frame, rng: np.random.Generator) -> Hypotheses:
         return Hypotheses(Scene.from_frame(frame, self.scene, rng), self.shapes)
@@ -58,7 +58,7 @@ class DenseMethod:
         self, before: Hypotheses, after: Hypotheses, rng: np.random.Generator
     ) -> Comparison[Hypotheses]:
         change = find_change(before.scene, after.scene, self.moves, rng)
-        first, second, motions = link_objects(change, self.stillness)
+        first, second, motions = link_objects(change, self.links)
         return Comparison(
             Hypotheses(before.scene.with_objects(first), self.shapes),
             Hypotheses(after.scene.with_objects(second), self.shapes),

@@ -32,6 +32,40 @@ def nearest_labels(seeds: Array, region: Mask) -> Array:
     return np.asarray(seeds[window][seeded][nearest[region[window]].astype(np.intp) - 1])
 
 
+def enclosures(labels: Array, blank: Mask) -> tuple[Array, Array]:
+    """The connected parts of `blank`, numbered from 1, and for each the number that frames it, or else 0."""
+    count, parts = cv2.connectedComponents(blank.view(np.uint8), connectivity=4)
+    return parts, _frames(labels.astype(np.int32, copy=False), parts, count)
+
+
+@kernel
+def _frames(labels: Array, parts: Array, count: int) -> Array:
+    """The winner of a running majority vote along each part's border, if it leads by half of the votes.
+
+    A part that has the background or the picture's edge on its border has no frame.
+    """
+    height, width = labels.shape
+    leader, lead, votes = np.zeros((3, count), np.int32)
+    unframed = np.zeros(count, np.bool_)
+    unframed[0] = True
+    for y in range(height):
+        for x in range(width):
+            part = parts[y, x]
+            if unframed[part]:
+                continue
+            for i, j in ((y - 1, x), (y + 1, x), (y, x - 1), (y, x + 1)):
+                if not (0 <= i < height and 0 <= j < width) or parts[i, j] == labels[i, j] == 0:
+                    unframed[part] = True
+                elif parts[i, j] == 0:
+                    leader[part] = labels[i, j] if lead[part] == 0 else leader[part]
+                    lead[part] += 1 if leader[part] == labels[i, j] else -1
+                    votes[part] += 1
+    for part in range(count):
+        if unframed[part] or 2 * lead[part] < votes[part]:
+            leader[part] = 0
+    return leader
+
+
 @kernel
 def _sorted_places(labels: Array) -> tuple[Array, Array]:
     """A counting sort, and where each number's places end."""

@@ -5,6 +5,7 @@ import numpy as np
 
 from jostle.runtime.arrays import Array, Depth, Mask, Rgb
 from jostle.runtime.kernels import kernel
+from jostle.segmentation.labels import enclosures
 from jostle.segmentation.scene import Scene
 from jostle.sensing.camera import Camera
 
@@ -16,7 +17,8 @@ def pixel_labels(scene: Scene) -> Array:
     """At the size of the scene's frame, with the edges of its own depth and no holes from glare."""
     surface, camera = scene.surface, scene.frame.camera
     assert camera is not None
-    cells = _without_holes(scene.objects.astype(np.uint16), surface.valid)
+    holes, around = enclosures(scene.objects, ~surface.valid)
+    cells = (scene.objects + around.take(holes)).astype(np.uint16)
     labels = cv2.resize(cells, None, fx=2, fy=2, interpolation=cv2.INTER_NEAREST)
     border = np.flatnonzero(cv2.morphologyEx(cells, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)) > 0)
     _refine(labels, cells, border, surface.depth, surface.picture_depth, surface.picture, surface.camera.fx)
@@ -28,33 +30,6 @@ def pixel_labels(scene: Scene) -> Array:
 def overlap(a: Mask, b: Mask) -> float:
     """Intersection over union."""
     return int(np.count_nonzero(a & b)) / max(int(np.count_nonzero(a | b)), 1)
-
-
-def _without_holes(cells: Array, valid: Mask) -> Array:
-    count, holes = cv2.connectedComponents((~valid).view(np.uint8), connectivity=4)
-    return _fill_enclosed(cells, holes, count)
-
-
-@kernel
-def _fill_enclosed(cells: Array, holes: Array, count: int) -> Array:
-    """A hole in depth with one object all round it is a part of that object."""
-    height, width = cells.shape
-    around = np.full(count, -1, np.int32)
-    for y in range(height):
-        for x in range(width):
-            hole = holes[y, x]
-            if hole == 0 or around[hole] == 0:
-                continue
-            for i, j in ((y - 1, x), (y + 1, x), (y, x - 1), (y, x + 1)):
-                if not (0 <= i < height and 0 <= j < width):
-                    around[hole] = 0
-                elif holes[i, j] == 0:
-                    around[hole] = cells[i, j] if around[hole] < 0 or around[hole] == cells[i, j] else 0
-    for y in range(height):
-        for x in range(width):
-            if holes[y, x]:
-                cells[y, x] = around[holes[y, x]]
-    return cells
 
 
 def _distorted(picture: Array, camera: Camera) -> Array:

@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from functools import cache, partial
+from functools import cached_property
 
 import numpy as np
 
 from jostle.runtime.arrays import Array
 from jostle.runtime.errors import InputError
 from jostle.segmentation.background import Background, BackgroundSettings, find_background
+from jostle.segmentation.contacts import Contacts
+from jostle.segmentation.grouping import GroupingSettings, group_segments
+from jostle.segmentation.pieces import Pieces
 from jostle.segmentation.segments import Segments, SegmentSettings, find_segments
 from jostle.sensing.frame import Frame
-from jostle.sensing.landmarks import Landmarks, LandmarkSettings, find_landmarks
 from jostle.sensing.surface import Surface
 
 
@@ -21,7 +22,7 @@ from jostle.sensing.surface import Surface
 class SceneSettings:
     background: BackgroundSettings = field(default_factory=BackgroundSettings)
     segments: SegmentSettings = field(default_factory=SegmentSettings)
-    landmarks: LandmarkSettings = field(default_factory=LandmarkSettings)
+    grouping: GroupingSettings = field(default_factory=GroupingSettings)
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,8 +35,6 @@ class Scene:
     segments: Segments
     objects: Array
     """The hypothesis of each cell; 0 for none."""
-    landmarks: Callable[[], Landmarks]
-    """Found on the first call, since one frame alone needs none."""
 
     @classmethod
     def from_frame(cls, frame: Frame, settings: SceneSettings, rng: np.random.Generator) -> Scene:
@@ -52,12 +51,27 @@ class Scene:
             )
         surface = Surface.from_depth(frame.rgb, frame.depth, frame.camera)
         background = find_background(surface, settings.background, rng)
-        segments = find_segments(surface, background.cells, settings.segments)
-        landmarks = cache(partial(find_landmarks, surface, settings.landmarks))
-        return cls(frame, surface, background, segments, segments.labels.astype(np.int32), landmarks)
+        segments = find_segments(surface, background, settings.segments)
+        objects = group_segments(surface, background, segments.labels, settings.grouping)
+        return cls(frame, surface, background, segments, objects)
 
     def with_objects(self, objects: Array) -> Scene:
         return replace(self, objects=objects)
+
+    @cached_property
+    def pieces(self) -> Pieces:
+        """Of the hypotheses."""
+        return Pieces.measure(self.surface, self.objects, self.background.ground)
+
+    @cached_property
+    def neighbours(self) -> Array:
+        """A square table: whether two hypotheses meet, and are near enough to be one object."""
+        contacts = Contacts.measure(self.surface, self.objects, self.background.cells)
+        centres, reach = self.pieces.centre, self.pieces.sides[:, 2] / 2
+        near = np.linalg.norm(centres[:, None] - centres, axis=2) < reach[:, None] + reach
+        meet = (contacts.touching > 0) | (near & (contacts.hidden + contacts.hidden.T > 0))
+        meet[0] = meet[:, 0] = False
+        return np.asarray(meet)
 
 
 def frame_name(frame: Frame) -> str:

@@ -1,124 +1,160 @@
 """Pieces of one frame that are smooth or convex, and so seldom span two objects."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from functools import cached_property
 
 import cv2
 import numpy as np
 
 from jostle.runtime.arrays import Array, Mask
-from jostle.runtime.kernels import kernel
+from jostle.runtime.kernels import inlined, kernel
+from jostle.segmentation.background import Background
 from jostle.sensing.surface import JUMP, Surface
 
-_NEIGHBOURS = ((0, 1), (1, 0), (0, -1), (-1, 0))
+_PATCH_SIDE = 4
+"""In cells: as fine as print can tell two motions apart."""
 
 
 @dataclass(frozen=True)
 class SegmentSettings:
     min_crease: float = 0.3
     """In [rad]: a hollow bend across the window of the normals. The inside of a bowl bends less."""
-    min_cells: int = 12
+    min_cells: int = 8
     """A smaller piece is a sliver of an edge, and joins its neighbours."""
-    regrowth: int = 8
-    """In cells: how far pieces grow back over the edges between them."""
-    patch_side: int = 4
-    """In cells: as fine as print can tell two motions apart."""
+    max_segments: int = 400
+    """The largest are kept: more come only from noise, and pairs of them take time."""
 
 
-class Segments(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Segments:
     """Segments, and the small patches along which one can be split. 0 is the background or a hole."""
 
     labels: Array
     """The segment of each cell."""
-    patches: Array
-    """The patch of each cell."""
-    borders: Array
-    """(2, n) patches, once for each cell of their common border that is not on a crease or a jump."""
+    roots: Array
+    """Flat indices: of the cell that one on a crease or a jump hangs on, and for any other its own."""
 
-    def holding(self, cells: Array) -> Mask:
-        """The segment that holds the most of `cells`, given as (n, 2) rows and columns."""
-        counts = np.bincount(self.labels[*cells.T], minlength=2)
-        return np.asarray(self.labels == 1 + counts[1:].argmax())
+    @cached_property
+    def patches(self) -> Array:
+        """The patch of each cell."""
+        return _patches(self.labels, self.roots)
+
+    @cached_property
+    def borders(self) -> Array:
+        """(2, n) patches, once for each cell of their common border that is not on a crease or a jump."""
+        cores = self.patches * (self.roots == np.arange(self.roots.size).reshape(self.roots.shape))
+        pairs = []
+        for near, far in ((cores[:-1], cores[1:]), (cores[:, :-1], cores[:, 1:])):
+            border = (near != far) & (near > 0) & (far > 0)
+            pairs.append(np.stack([near[border], far[border]]))
+        return np.hstack(pairs)
 
 
-def find_segments(surface: Surface, background: Mask, settings: SegmentSettings) -> Segments:
+def find_segments(surface: Surface, background: Background, settings: SegmentSettings) -> Segments:
     """Cut what stands on the background at jumps and hollow creases, then share out the cells of the cuts."""
-    standing = surface.valid & ~background
-    edges = _edges(
-        surface.points, surface.normals, surface.noise, standing, surface.window, settings.min_crease
+    standing = surface.valid & ~background.cells
+    clear = standing & ~background.skirting
+    cores = _off_edges(
+        surface.points, surface.normals, surface.noise, clear, surface.window, settings.min_crease
     )
-    _, pieces = cv2.connectedComponents((standing & ~edges).view(np.uint8), connectivity=4)
-    pieces[np.bincount(pieces.ravel())[pieces] < settings.min_cells] = 0
-    cores, piece_of_patch = _squares(pieces, settings.patch_side)
-    patches = _regrow(cores, standing, surface.points, surface.normals, settings.regrowth)
-    return Segments(piece_of_patch[patches], patches, _borders(cores))
-
-
-def _squares(pieces: Array, side: int) -> tuple[Array, Array]:
-    """`pieces` cut along a grid and numbered anew, and the piece of each new number."""
-    rows, columns = np.nonzero(pieces)
-    square = rows // side * pieces.shape[1] + columns // side
-    keys, numbers = np.unique(pieces[rows, columns].astype(int) * pieces.size + square, return_inverse=True)
-    squares = np.zeros(pieces.shape, int)
-    squares[rows, columns] = numbers + 1
-    return squares, np.append(0, keys // pieces.size)
-
-
-def _borders(cores: Array) -> Array:
-    pairs = []
-    for near, far in ((cores[:-1], cores[1:]), (cores[:, :-1], cores[:, 1:])):
-        border = (near != far) & (near > 0) & (far > 0)
-        pairs.append(np.stack([near[border], far[border]]))
-    return np.hstack(pairs)
+    count, pieces = cv2.connectedComponents(cores.view(np.uint8), connectivity=4)
+    sizes = np.bincount(pieces[cores], minlength=count)
+    kept = sizes >= max(settings.min_cells, np.sort(sizes)[: -settings.max_segments].max(initial=0) + 1)
+    labels = (np.cumsum(kept) * kept).astype(np.int32).take(np.asarray(pieces, np.int32))
+    return Segments(labels, _regrow(labels, standing, background.cells, surface.points, surface.normals))
 
 
 @kernel
-def _edges(points: Array, normals: Array, noise: Array, wanted: Mask, reach: int, min_crease: float) -> Mask:
-    """Cells just behind a jump in depth, or in a hollow crease."""
+def _off_edges(
+    points: Array, normals: Array, noise: Array, wanted: Mask, reach: int, min_crease: float
+) -> Mask:
+    """Those of `wanted` that are not just behind a jump in depth, nor in a hollow crease."""
     height, width = wanted.shape
-    edges = np.zeros((height, width), np.bool_)
-    for y, x in np.argwhere(wanted):
-        z = points[y, x, 2]
-        jump = JUMP * z + noise[y, x]
-        for dy, dx in _NEIGHBOURS:
-            if 0 <= y + dy < height and 0 <= x + dx < width and z - points[y + dy, x + dx, 2] > jump:
-                edges[y, x] = True
-        if not (reach <= y < height - reach and reach <= x < width - reach):
-            continue
-        for dy, dx in ((0, reach), (reach, 0), (reach, reach), (reach, -reach)):
-            if abs(points[y + dy, x + dx, 2] + points[y - dy, x - dx, 2] - 2 * z) > reach * jump:
+    cores = wanted.copy()
+    for y in range(height):
+        for x in range(width):
+            if not wanted[y, x]:
                 continue
-            bend = span = 0.0
-            for axis in range(3):
-                step = points[y + dy, x + dx, axis] - points[y - dy, x - dx, axis]
-                bend += step * (normals[y - dy, x - dx, axis] - normals[y + dy, x + dx, axis])
-                span += step * step
-            if bend > min_crease * np.sqrt(span):
-                edges[y, x] = True
-    return edges
+            z = points[y, x, 2]
+            jump = JUMP * z + noise[y, x]
+            for i, j in (
+                (max(y - 1, 0), x),
+                (min(y + 1, height - 1), x),
+                (y, max(x - 1, 0)),
+                (y, min(x + 1, width - 1)),
+            ):
+                if z - points[i, j, 2] > jump:
+                    cores[y, x] = False
+            if reach <= y < height - reach and reach <= x < width - reach:
+                for dy, dx in ((0, reach), (reach, 0), (reach, reach), (reach, -reach)):
+                    smooth = (
+                        abs(points[y + dy, x + dx, 2] + points[y - dy, x - dx, 2] - 2 * z) <= reach * jump
+                    )
+                    if smooth and _is_hollow(points, normals, y - dy, x - dx, y + dy, x + dx, min_crease):
+                        cores[y, x] = False
+    return cores
+
+
+@inlined
+def _is_hollow(points: Array, normals: Array, y0: int, x0: int, y1: int, x1: int, min_bend: float) -> bool:
+    bend = span = 0.0
+    for axis in range(3):
+        step = points[y1, x1, axis] - points[y0, x0, axis]
+        bend += step * (normals[y0, x0, axis] - normals[y1, x1, axis])
+        span += step * step
+    return bend * abs(bend) > min_bend * min_bend * span
 
 
 @kernel
-def _regrow(cores: Array, wanted: Mask, points: Array, normals: Array, rounds: int) -> Array:
-    """Give each edge cell to the core whose tangent plane it lies nearest to, spreading a cell a round."""
-    height, width = wanted.shape
-    labels = cores.copy()
-    roots = np.arange(height * width).reshape(height, width)
-    misfit = np.full((height, width), np.inf)
-    loose = np.argwhere(wanted & (cores == 0))
-    for _ in range(rounds):
-        for y, x in loose:
-            for dy, dx in _NEIGHBOURS:
-                if not (0 <= y + dy < height and 0 <= x + dx < width) or labels[y + dy, x + dx] == 0:
+def _regrow(labels: Array, standing: Mask, background: Mask, points: Array, normals: Array) -> Array:
+    """Give each loose cell to the segment or the background whose tangent plane it lies nearest to.
+
+    Changes `labels`, and returns the roots. A pass down the picture and one up it carry a root any way.
+    """
+    width, size = labels.shape[1], labels.size
+    label, p, n = labels.reshape(size), points.reshape(size, 3), normals.reshape(size, 3)
+    roots, misfit = np.arange(size, dtype=np.int32), np.zeros(size, np.float32)
+    loose, count = np.empty(size, np.int32), 0
+    for cell, (stands, behind) in enumerate(zip(standing.reshape(size), background.reshape(size))):  # noqa: B905
+        if label[cell] == 0 and not behind:
+            misfit[cell], loose[count] = np.inf, cell
+            count += stands
+    for turn in range(4):
+        for k in range(count):
+            cell = loose[count - 1 - k if turn % 2 else k]
+            x = cell % width
+            for other in (cell - width, cell - (x > 0), cell + (x < width - 1), cell + width):
+                if not 0 <= other < size or misfit[other] == np.inf or roots[other] == roots[cell]:
                     continue
-                if abs(points[y + dy, x + dx, 2] - points[y, x, 2]) > 2 * JUMP * points[y, x, 2]:
+                if abs(p[other, 2] - p[cell, 2]) > 2 * JUMP * p[cell, 2]:
                     continue
-                i, j = divmod(roots[y + dy, x + dx], width)
-                off_plane = span = 0.0
+                root, off_plane, span = roots[other], 0.0, 0.0
                 for axis in range(3):
-                    step = points[y, x, axis] - points[i, j, axis]
-                    off_plane, span = off_plane + step * normals[i, j, axis], span + step * step
+                    step = p[cell, axis] - p[root, axis]
+                    off_plane, span = off_plane + step * n[root, axis], span + step * step
                 cost = abs(off_plane) + np.sqrt(span) / 2
-                if cost < misfit[y, x]:
-                    misfit[y, x], labels[y, x], roots[y, x] = cost, cores[i, j], i * width + j
-    return labels
+                if cost < misfit[cell]:
+                    misfit[cell], label[cell], roots[cell] = cost, label[root], root
+    return roots.reshape(labels.shape)
+
+
+@kernel
+def _patches(labels: Array, roots: Array) -> Array:
+    """Segments cut along a grid and numbered anew, with each cell in the patch of its root."""
+    height, width = labels.shape
+    patches, count = np.zeros((height, width), np.int32), 0
+    newest = np.zeros(labels.max() + 1, np.int32)
+    for top in range(0, height, _PATCH_SIDE):
+        for left in range(0, width, _PATCH_SIDE):
+            earlier = count
+            for y in range(top, min(top + _PATCH_SIDE, height)):
+                for x in range(left, min(left + _PATCH_SIDE, width)):
+                    if labels[y, x] and roots[y, x] == y * width + x:
+                        if newest[labels[y, x]] <= earlier:
+                            count += 1
+                            newest[labels[y, x]] = count
+                        patches[y, x] = newest[labels[y, x]]
+    flat = patches.reshape(-1)
+    for cell, root in enumerate(roots.reshape(-1)):
+        flat[cell] = flat[root]
+    return patches

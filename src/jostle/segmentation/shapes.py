@@ -86,6 +86,7 @@ def _on_cylinder(points: Array, normals: Array, noise: Array, settings: ShapeSet
 def _cylinder_axes(normals: Array, settings: ShapeSettings) -> Array:
     """(n, 3, 3): in the first column, the direction that most normals are square or parallel to."""
     crossed = np.cross(normals, np.roll(normals, 3, axis=1))
+    crossed = np.hstack([crossed[:, ::2], normals[:, ::4]])
     trials = crossed / np.maximum(np.linalg.norm(crossed, axis=2, keepdims=True), 1e-9)
     along = np.abs(trials @ normals.transpose(0, 2, 1))
     wall, ends = along < np.sin(settings.max_tilt), along > np.cos(settings.max_tilt)

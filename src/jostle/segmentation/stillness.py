@@ -1,49 +1,64 @@
-"""One number for each object in two scenes: the bodies that moved, and then all that stood still."""
+"""Which hypotheses plainly stood still, so that no motion need be looked for."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 
-from jostle.motion.agreement import Agreement
-from jostle.runtime.arrays import Array
-from jostle.segmentation.bodies import Change
-from jostle.segmentation.labels import cross_counts, members, nearest_labels
-from jostle.segmentation.method import Motion
+from jostle.geometry.transforms import inverse
+from jostle.motion.agreement import Agreement, AgreementSettings, agreement
+from jostle.runtime.arrays import Array, Mask, Transform
+from jostle.segmentation.scene import Scene
 
 
 @dataclass(frozen=True)
 class StillnessSettings:
-    min_score: float = 0.3
-    """Mean agreement, from −1 to 1, at which a hypothesis is where it was."""
-    min_shared: float = 0.3
-    """Share of the smaller of two hypotheses that must lie on the other."""
+    clear_score: float = 0.3
+    """Agreement, from −1 to 1, that confirms a cell. Its negative contradicts it."""
+    max_contradicted: float = 0.04
+    """Share of a hypothesis. A plain box that slides a centimetre along itself frees about twice this."""
+    min_confirmed: float = 0.25
+    """Share of a hypothesis, the rest of which may be hidden."""
 
 
-def link_objects(change: Change, settings: StillnessSettings) -> tuple[Array, Array, dict[int, Motion]]:
-    """The objects of both scenes, numbered alike, and the motion of each that is in both."""
-    first, second = change.before.objects.copy(), change.after.objects.copy()
-    for body in change.bodies:
-        first[body.before] = second[body.after] = 0
-    second = _carried(first, second, change.backwards, settings)
-    still = members(first).keys() & members(second).keys()
-    motions = {number: Motion(change.T_after_before, False, True) for number in still}
-    for number, body in enumerate(change.bodies, start=int(max(first.max(), second.max())) + 1):
-        first[body.before] = second[body.after] = number
-        motions[number] = Motion(body.T_after_before, True, body.rotation_known)
-    return first, second, motions
+class Stillness(NamedTuple):
+    """One scene, held against the other as if only the camera had moved."""
+
+    scene: Scene
+    found: Agreement
+    landing: Array
+    """The other scene's hypothesis on which each cell lands."""
+    restless: Mask
+    """The cells of the hypotheses that may have moved."""
 
 
-def _carried(first: Array, second: Array, backwards: Agreement, settings: StillnessSettings) -> Array:
-    """`second` with the numbers of `first`, whose borders hold: earlier moves may have drawn them."""
-    was = cv2.remap(first.astype(np.uint16), backwards.target, None, cv2.INTER_NEAREST) * backwards.landed
-    shared, agreed = cross_counts(second, was), cross_counts(second, was, backwards.score)
-    smaller = np.minimum(shared.sum(axis=1, keepdims=True), np.bincount(first.ravel())[: shared.shape[1]])
-    same = (shared > settings.min_shared * smaller) & (agreed > settings.min_score * shared)
-    same[0] = same[:, 0] = False
-    numbers = np.where(same.any(axis=1), same.argmax(axis=1), first.max() + np.arange(len(same)))
-    numbers[0] = 0
-    carried = numbers[second].astype(np.int32)
-    for number in np.flatnonzero(same.sum(axis=1) > 1):
-        carried[second == number] = nearest_labels(was * same[number, was], second == number)
-    return np.asarray(carried)
+def find_stillness(
+    before: Scene,
+    after: Scene,
+    T_still: Transform,
+    settings: StillnessSettings,
+    comparison: AgreementSettings,
+) -> tuple[Stillness, Stillness]:
+    pairs = (before, after, T_still), (after, before, inverse(T_still))
+    found = [agreement(a.surface, b.surface, T, comparison, a.objects > 0) for a, b, T in pairs]
+    contradicted = [
+        _shares(scene, each.score < -settings.clear_score) > settings.max_contradicted
+        for scene, each in zip((before, after), found, strict=True)
+    ]
+    results = []
+    for side, (scene, other, _) in enumerate(pairs):
+        numbers = other.objects.astype(np.uint16)
+        landing: Array = cv2.remap(numbers, found[side].target, None, cv2.INTER_NEAREST) * found[side].landed
+        confirmed = found[side].score > settings.clear_score
+        # What comes nearer hides its old self, so only the other scene is contradicted.
+        sure = _shares(scene, confirmed & ~contradicted[1 - side].take(landing)) > settings.min_confirmed
+        restless = contradicted[side] | ~sure
+        restless[0] = False
+        results.append(Stillness(scene, found[side], landing, restless.take(scene.objects)))
+    return results[0], results[1]
+
+
+def _shares(scene: Scene, cells: Mask) -> Array:
+    sizes = scene.pieces.cells
+    return np.asarray(np.bincount(scene.objects[cells], minlength=len(sizes)) / np.maximum(sizes, 1))

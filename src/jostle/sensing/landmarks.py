@@ -8,15 +8,18 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from jostle.runtime.arrays import Array, Points, Rgb
+from jostle.runtime.arrays import Array, Mask, Points, Rgb
 from jostle.sensing.corners import Corners, find_corners, strongest
 from jostle.sensing.descriptors import GradientHistograms
 from jostle.sensing.patches import as_rows, sample_patches
 from jostle.sensing.pyramid import Layers
-from jostle.sensing.surface import Surface
+from jostle.sensing.surface import Surface, window_around
 
 _RUNG = 2**0.5
 """The ratio between the sizes of neighbouring layers, and of neighbouring patches."""
+
+_MARGIN = 12
+"""In cells: the reach of the largest patch."""
 
 _TURN_SIDE = 12
 """Samples across the patch that gives a landmark its direction."""
@@ -45,19 +48,26 @@ class Landmarks(NamedTuple):
     descriptors: Array
 
 
-def find_landmarks(surface: Surface, settings: LandmarkSettings) -> Landmarks:
-    """The corners that have depth. One match between two frames is enough to suggest a rigid motion."""
-    layers = _layers(surface.picture, len(settings.budgets))
-    zoom = layers.layout[:, 1:] / (surface.camera.width, surface.camera.height)
+def find_landmarks(surface: Surface, settings: LandmarkSettings, wanted: Mask | None = None) -> Landmarks:
+    """The corners that have depth, on the `wanted` cells if any are given.
+
+    One match between two frames is enough to suggest a rigid motion.
+    """
+    wanted = surface.valid if wanted is None else wanted
+    down, across = window_around(wanted, _MARGIN)
+    picture = surface.picture[2 * down.start : 2 * down.stop, 2 * across.start : 2 * across.stop]
+    layers, origin = _layers(picture, len(settings.budgets)), np.array([across.start, down.start])
+    zoom = 2 * layers.layout[:, 1:] / picture.shape[1::-1]
     corners = find_corners(layers, settings.min_strength)
-    facing = -(surface.normals * surface.points).sum(axis=2) / np.linalg.norm(surface.points, axis=2)
-    rows, columns = ((corners.pixels + 0.5) / zoom[corners.layer]).astype(int).T[::-1]
-    usable = corners.take(facing[rows, columns] > settings.min_facing)
+    rows, columns = ((corners.pixels + 0.5) / zoom[corners.layer] + origin).astype(int).T[::-1]
+    points = surface.points[rows, columns]
+    facing = -(surface.normals[rows, columns] * points).sum(axis=1) / np.linalg.norm(points, axis=1)
+    usable = corners.take((facing > settings.min_facing) & wanted[rows, columns])
     corners = strongest(usable, np.array(settings.budgets), evenness=0.5)
 
     zoom = zoom[corners.layer]
-    pixels = (corners.pixels + 0.5) / zoom - 0.5
-    cells = np.rint(pixels[:, ::-1]).astype(int)
+    pixels = (corners.pixels + 0.5) / zoom + origin - 0.5
+    cells = (pixels[:, ::-1] + 0.5).astype(int)
     points = surface.camera.backproject(pixels, surface.points[*cells.T, 2])
     focal = zoom * (surface.camera.fx, surface.camera.fy)
     size = np.rint(np.log(settings.step * points[:, 2] / focal[:, 0]) / np.log(_RUNG))

@@ -1,0 +1,147 @@
+"""Segments joined into object hypotheses, and cleared of all that does not stand on a table or shelf."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from jostle.geometry.plane import height_above
+from jostle.runtime.arrays import Array
+from jostle.segmentation.background import Background, Support
+from jostle.segmentation.contacts import Contacts
+from jostle.segmentation.labels import enclosures
+from jostle.segmentation.pieces import Pieces
+from jostle.sensing.surface import Surface
+
+
+@dataclass(frozen=True)
+class GroupingSettings:
+    min_gentle: float = 0.6
+    """Share of its border with a plane that has no step or crease, at which a low piece is a swelling."""
+    max_warp: float = 0.03
+    """Height of such a swelling, as a share of its depth."""
+    max_length: float = 0.6
+    """In [m]: anything longer is furniture."""
+    max_height: float = 0.5
+    overhang: float = 0.08
+    """In [m]: how far a piece's centre may be above a table, and beyond what shows of it."""
+    fragment_area: float = 0.001
+    """In [m²]: a smaller piece on a larger one is its cap or its foot rather than a thing of its own."""
+    part_share: float = 0.25
+    """A fragment or a part has at most this share of the area of its whole."""
+    hollow: float = -0.05
+    """In [rad]: the bulge below which a piece is the inside of something."""
+    rim: float = 0.015
+    """In [m]: between the tops of the inside and the outside of a vessel."""
+    same_colour: float = 0.85
+    """Likeness, from 0 to 1, of two parts in one paint."""
+    alike_colour: float = 0.4
+    """That of two parts of one print."""
+    min_lines: int = 4
+    min_continued: float = 0.4
+    """The number and the share of the lines behind something on which two pieces must be one surface."""
+    min_cells: int = 30
+    min_area: float = 0.0002
+    """In [m²]: the smallest object, which also needs `min_cells`."""
+
+
+def group_segments(
+    surface: Surface, background: Background, segments: Array, settings: GroupingSettings
+) -> Array:
+    """The hypothesis of each cell, from 1; 0 for none.
+
+    Each rule gives a square table of how strongly the piece of a row asks to join that of a column.
+    """
+    pieces = Pieces.measure(surface, segments, background.ground)
+    contacts = Contacts.measure(surface, segments, background.cells)
+    groups = _numbered(
+        _is_supported(pieces, background.supports, settings)
+        & ~_is_background(pieces, contacts, background, settings)
+    )
+    pieces, contacts = pieces.joined(groups), contacts.joined(groups)
+    for rule in (_fragments, _insides, _insides, _insides, _parts, _fragments, _continuations):
+        wishes = rule(pieces, contacts, settings)
+        wishes[0] = wishes[:, 0] = 0
+        if wishes.any():
+            joined = _granted(wishes)
+            groups, pieces, contacts = joined[groups], pieces.joined(joined), contacts.joined(joined)
+    numbers = _numbered((pieces.cells >= settings.min_cells) & (pieces.area >= settings.min_area))
+    return _with_bottoms(surface, background, numbers[groups].take(segments), pieces.joined(numbers))
+
+
+def _with_bottoms(surface: Surface, background: Background, objects: Array, pieces: Pieces) -> Array:
+    """The bottom of a pot is level with the table. Unlike the gap in a handle, it has the pot's colour."""
+    gaps, around = enclosures(objects, objects == 0)
+    if not around.any():
+        return objects
+    numbers = _numbered(around > 0)
+    labels, table = numbers.take(gaps) * surface.valid, numbers.max() + 1
+    labels[::6, ::6][background.cells[::6, ::6] & (labels[::6, ::6] == 0)] = table
+    inner = Pieces.measure(surface, labels, background.ground)
+    rows = np.minimum(numbers, len(inner.cells) - 1)
+    own = inner.likeness(pieces)[rows, around] > inner.likeness(inner)[rows, -1]
+    return np.asarray(objects + (around * own).take(gaps) * surface.valid)
+
+
+def _numbered(kept: Array) -> Array:
+    """New numbers from 1 for the pieces that are kept, and 0 for the rest and the background."""
+    return np.append(0, np.cumsum(kept[1:]) * kept[1:]).astype(np.int32)
+
+
+def _is_background(
+    pieces: Pieces, contacts: Contacts, background: Background, settings: GroupingSettings
+) -> Array:
+    """Furniture, and swellings of a plane where the sensor bends it."""
+    low = np.abs(height_above(background.planes, pieces.centre)) < settings.max_warp * pieces.centre[:, 2]
+    gentle = contacts.gentle[0] > settings.min_gentle * contacts.touching[0]
+    return np.asarray((gentle & low.any(axis=0)) | (pieces.sides[:, 2] > settings.max_length))
+
+
+def _fragments(pieces: Pieces, contacts: Contacts, settings: GroupingSettings) -> Array:
+    """A scrap joins the larger piece that it touches most."""
+    area = pieces.area[:, None]
+    small = (area < settings.fragment_area) & (area < settings.part_share * pieces.area)
+    return np.asarray(small * contacts.touching * (contacts.touching > contacts.touching[:, :1] / 2))
+
+
+def _insides(pieces: Pieces, contacts: Contacts, settings: GroupingSettings) -> Array:
+    """A hollow piece is no object by itself, but the inside of one whose rim it shares."""
+    hollow = pieces.bulge < settings.hollow
+    level = np.abs(pieces.top[:, None] - pieces.top) < settings.rim
+    likeness = pieces.likeness(pieces)
+    alike = likeness > settings.same_colour
+    border = contacts.touching + contacts.hidden
+    return np.asarray(hollow[:, None] * (level | (alike & (contacts.touching > 0))) * border * likeness)
+
+
+def _parts(pieces: Pieces, contacts: Contacts, settings: GroupingSettings) -> Array:
+    """A handle, a lid or a spout: smaller, and of the same colour."""
+    small = pieces.area[:, None] < settings.part_share * pieces.area
+    attached = contacts.touching > contacts.touching[:, :1] / 2
+    return np.asarray(
+        (small & attached) * (pieces.likeness(pieces) > settings.same_colour) * contacts.touching
+    )
+
+
+def _continuations(pieces: Pieces, contacts: Contacts, settings: GroupingSettings) -> Array:
+    """One surface on both sides of something in front."""
+    lines = contacts.continued
+    even = (lines >= settings.min_lines) & (lines > settings.min_continued * contacts.spanned)
+    return np.asarray(even * lines * (pieces.likeness(pieces) > settings.alike_colour))
+
+
+def _granted(wishes: Array) -> Array:
+    """The group of each piece, once each has joined the one that it asks for most."""
+    groups = np.arange(len(wishes))
+    for piece in np.flatnonzero(wishes.any(axis=1)):
+        groups[groups == groups[piece]] = groups[wishes[piece].argmax()]
+    return np.unique(groups, return_inverse=True)[1]
+
+
+def _is_supported(pieces: Pieces, supports: list[Support], settings: GroupingSettings) -> Array:
+    """Whether each is above a table or a shelf, if there is any."""
+    centres, kept = pieces.centre, np.full(len(pieces.cells), not supports)
+    for support in supports:
+        heights = height_above(support.plane, centres)
+        for number in np.flatnonzero((heights > 0) & (heights < settings.max_height) & ~kept):
+            kept[number] = support.distance_outside(centres[number]) < settings.overhang
+    return kept
