@@ -44,16 +44,21 @@ def _census(grey: Array, planes: Array) -> tuple[Array, Array]:
     rows, length = grey.shape[0] - 4, grey.shape[1] - 4
     brighter, alike = np.zeros((rows, length), np.uint16), np.zeros((rows, length), np.uint16)
     for row in range(rows):
-        own, bits, counted = grey[row + 2, 2:], brighter[row], alike[row]
-        r, g, b = planes[0, row + 2, 2:], planes[1, row + 2, 2:], planes[2, row + 2, 2:]
-        for k in range(len(_NEIGHBOURS)):
-            v, u, bit = row + 2 + _NEIGHBOURS[k, 0], 2 + _NEIGHBOURS[k, 1], np.uint16(1 << k)
-            other, r2, g2, b2 = grey[v, u:], planes[0, v, u:], planes[1, v, u:], planes[2, v, u:]
-            for i in range(length):
-                bits[i] |= bit * (other[i] > own[i])
-            for i in range(length):
-                counted[i] |= bit * (_gap(r[i], r2[i]) + _gap(g[i], g2[i]) + _gap(b[i], b2[i]) < _ALIKE)
+        _census_row(grey, planes, row, brighter[row], alike[row])
     return brighter, alike
+
+
+@inlined
+def _census_row(grey: Array, planes: Array, row: int, bits: Array, counted: Array) -> None:
+    own, r, g, b = grey[row + 2, 2:], planes[0, row + 2, 2:], planes[1, row + 2, 2:], planes[2, row + 2, 2:]
+    for k in range(len(_NEIGHBOURS)):
+        v, u, bit = row + 2 + _NEIGHBOURS[k, 0], 2 + _NEIGHBOURS[k, 1], np.uint16(1 << k)
+        other, r2, g2, b2 = grey[v, u:], planes[0, v, u:], planes[1, v, u:], planes[2, v, u:]
+        for i in range(len(bits)):
+            bits[i] |= bit if other[i] > own[i] else np.uint16(0)
+        for i in range(len(bits)):
+            gap = np.uint16(_gap(r[i], r2[i]) + _gap(g[i], g2[i]) + _gap(b[i], b2[i]))
+            counted[i] |= bit if gap < _ALIKE else np.uint16(0)
 
 
 @kernel

@@ -4,14 +4,17 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
+import cv2
 import numpy as np
 
-from jostle.runtime.arrays import Depth, Rgb
+from jostle.runtime.arrays import Depth, Grey, Mask, Rgb
 from jostle.runtime.errors import InputError
 from jostle.sensing.camera import Camera
 from jostle.sensing.rig import Rig
+from jostle.sensing.stereo.blanks import with_blanks_flattened
 from jostle.sensing.stereo.disparity import from_right, match_both_ways, snapped_to_colour, without_specks
 from jostle.sensing.stereo.rectification import Rectified
+from jostle.sensing.stereo.refinement import refined, without_ramps
 from jostle.sensing.stereo.survey import Survey
 
 
@@ -63,6 +66,13 @@ def _dense_depth(survey: Survey, camera: Camera, settings: StereoSettings) -> De
     if not searched:
         return np.full((camera.height, camera.width), np.nan, np.float32)
     disparities = match_both_ways(pair.left.rgb, pair.right.rgb, searched, settings.colour_eighths)
-    seen = pair.left.seen & from_right(pair.right.seen.view(np.uint8), disparities).view(bool)
+    seen = pair.left.seen & from_right(_inner(pair.right.seen), disparities).view(bool)
     disparities = without_specks(np.where(seen, disparities, np.nan), settings.min_area)
-    return pair.depth_for(camera, snapped_to_colour(disparities, pair.left.rgb, searched))
+    disparities = snapped_to_colour(disparities, pair.left.rgb, searched)
+    disparities = with_blanks_flattened(refined(disparities, pair.left.rgb, pair.right.rgb), pair.left.rgb)
+    return pair.depth_for(camera, without_specks(without_ramps(disparities), settings.min_area))
+
+
+def _inner(seen: Mask) -> Grey:
+    """What has no match is drawn to the nearest that there is, in the picture's last columns."""
+    return cv2.erode(seen.view(np.uint8), np.ones((1, 7), np.uint8), borderValue=(0,))
