@@ -9,11 +9,13 @@ from benchmarks.stereo import Pair, measure_pair
 from jostle import Camera, Frame, InputError, Rig
 from jostle.geometry.transforms import from_rotation_translation, rotation_from_vector
 from jostle.sensing.features.extraction import find_features
+from jostle.sensing.features.regions import RegionSettings, find_regions
 from jostle.sensing.stereo.aggregation import _aggregate
 from jostle.sensing.stereo.pair import StereoSettings
+from jostle.sensing.stereo.refinement import smoothed
 from jostle.sim.mesh import Body
 from jostle.sim.rendering import render
-from jostle.sim.shapes import box, can, printed, slab
+from jostle.sim.shapes import box, can, printed, slab, wood
 from jostle.sim.tabletop import Tabletop, standing
 
 CAMERA = Camera(400, 300, 400.0, 400.0, 199.5, 149.5)
@@ -186,3 +188,27 @@ def test_a_real_pair_gives_exact_points_and_fewer_bad_pixels_than_sgbm(data):
     assert figures["sparse"]["points"] >= 300
     assert figures["sparse"]["within_1px_percent"] >= 95
     assert figures["dense"]["bad_percent"] < figures["sgbm"]["bad_percent"]
+
+
+def test_a_bare_table_comes_out_flat():
+    bare = replace(TABLE, furniture=(Body(slab(2, 3, 0.03, wood(0, 0.02)), np.eye(4)),))
+    rng, poses = np.random.default_rng(0), (bare.T_world_camera, bare.T_world_camera @ eye())
+    exact = [render(bare.objects + bare.furniture, CAMERA, T, bare.light) for T in poses]
+    rgb, right = (bare.sensor.colour(each.rgb, 1, rng) for each in exact)
+    errors = abs(Frame(rgb, camera=CAMERA, right=right, rig=Rig(CAMERA, eye())).depth - exact[0].depth)
+    assert np.mean(errors[200:, 80:] < 0.003) > 0.9
+
+
+def test_smoothing_levels_terraces_and_keeps_jumps():
+    rows, columns = np.indices((60, 60), np.float32)
+    truth = 0.2 * rows + 5 * (columns > 30).astype(np.float32)
+    assert abs(smoothed(0.8 * np.rint(truth) + 0.2 * truth) - truth)[6:-6].max() < 0.1
+
+
+def test_a_region_has_the_centre_colour_and_axes_of_a_plain_patch_in_noise():
+    rgb = np.full((480, 640, 3), 128, np.uint8)
+    cv2.ellipse(rgb, (300, 200), (80, 40), 30, 0, 360, (160, 110, 128), -1)  # As bright as its ground.
+    regions = find_regions(TABLE.sensor.colour(rgb, 1, np.random.default_rng(0)), RegionSettings())
+    assert np.allclose(regions.pixels, [(300, 200)], atol=0.5)
+    assert np.allclose(regions.colours, [(160, 110, 128)], atol=2)
+    assert np.allclose(regions.axes, [(160, 80)], atol=5)

@@ -14,6 +14,9 @@ from jostle.sensing.stereo.survey import Survey
 _STEPS = 4
 """Of Lucas-Kanade, from within a pixel or two."""
 
+_BAND = 200
+"""Features that are compared at once, with those in their rows only."""
+
 _WINDOW = np.indices((7, 7)).reshape(2, -1).T[:, ::-1] - 3
 _DIAGONALS = np.array([(-1, -1), (1, -1), (-1, 1), (1, 1)])
 
@@ -35,9 +38,9 @@ class EpipolarSettings:
 def match_corners(survey: Survey, harris: HarrisSettings, settings: EpipolarSettings) -> tuple[Pixels, Array]:
     """Corners of the rectified left picture, and their disparities to a fraction of a pixel."""
     left, right = (cv2.cvtColor(eye.rgb, cv2.COLOR_RGB2GRAY) for eye in (survey.pair.left, survey.pair.right))
-    (own, described), (other, others) = _upright_corners(left, harris), _upright_corners(right, harris)
-    found, rough = _along_rows(own, other, distances_between(described, others), 0.0, survey, settings)
-    pixels = own[found]
+    own, other = _upright_corners(left, harris), _upright_corners(right, harris)
+    found, rough = _along_rows(own, other, np.zeros(len(own[0])), survey, settings)
+    pixels = own[0][found]
     disparities, residuals = _aligned(left, right, pixels[:, None] + _WINDOW, rough)
     good = (residuals < settings.max_residual) & (abs(disparities - rough) < settings.row_tolerance + 1)
     good &= _roughness(left, right, pixels, disparities) < settings.max_roughness
@@ -50,8 +53,8 @@ def match_regions(
     """Regions of the rectified left picture, and the disparities of their outlines."""
     left, right = survey.pair.left.rgb, survey.pair.right.rgb
     own, other = find_regions(left, regions), find_regions(right, regions)
-    distances = distances_between(describe_regions(own), describe_regions(other))
-    found, rough = _along_rows(own.pixels, other.pixels, distances, own.axes[:, 1:] / 10, survey, settings)
+    described = [(each.pixels, describe_regions(each)) for each in (own, other)]
+    found, rough = _along_rows(described[0], described[1], own.axes[:, 1] / 10, survey, settings)
     # A centroid moves with the threshold that cut the region out, but the edges themselves do not.
     around = (own.outlines[found, :, None] + _WINDOW).reshape(
         len(found), own.outlines.shape[1] * len(_WINDOW), 2
@@ -67,21 +70,27 @@ def _upright_corners(grey: Grey, settings: HarrisSettings) -> tuple[Pixels, Arra
 
 
 def _along_rows(
-    left: Pixels,
-    right: Pixels,
-    distances: Array,
-    slack: Array | float,
+    left: tuple[Pixels, Array],
+    right: tuple[Pixels, Array],
+    slack: Array,
     survey: Survey,
     settings: EpipolarSettings,
 ) -> tuple[Array, Array]:
-    """Which of `left` have a match, and its disparity."""
-    across, searched = left[:, :1] - right[:, 0], survey.disparities
-    possible = abs(left[:, 1:] - right[:, 1]) <= settings.row_tolerance + slack
-    possible &= (searched.start <= across) & (across < searched.stop)
-    found, partners = clear_matches(
-        np.where(possible, distances, np.inf), settings.max_distance, settings.ratio
-    )
-    return found, across[found, partners]
+    """Which of the `left` pixels and descriptors have a match, and its disparity."""
+    (own, described), (other, others), searched = left, right, survey.disparities
+    reach, found, partners = settings.row_tolerance + slack, [np.empty(0, int)], [np.empty(0, int)]
+    for band in np.array_split(np.argsort(own[:, 1]), len(own) // _BAND + 1) if len(own) else ():
+        rows, margin = own[band, 1:], reach[band].max()
+        near = np.flatnonzero((rows[0] - margin <= other[:, 1]) & (other[:, 1] <= rows[-1] + margin))
+        across = own[band, :1] - other[near, 0]
+        possible = abs(rows - other[near, 1]) <= reach[band, None]
+        possible &= (searched.start <= across) & (across < searched.stop)
+        distances = np.where(possible, distances_between(described[band], others[near]), np.inf)
+        first, second = clear_matches(distances, settings.max_distance, settings.ratio)
+        found.append(band[first])
+        partners.append(near[second])
+    matched = np.concatenate(found)
+    return matched, own[matched, 0] - other[np.concatenate(partners), 0]
 
 
 def _roughness(left: Grey, right: Grey, pixels: Pixels, disparities: Array) -> Array:

@@ -31,7 +31,7 @@ class FeatureSettings:
     harris: HarrisSettings = field(default_factory=HarrisSettings)
     regions: RegionSettings = field(default_factory=RegionSettings)
     epipolar: EpipolarSettings = field(default_factory=EpipolarSettings)
-    max_step: float = 0.02
+    max_step: float = 0.03
     """Of depth within 5×5 pixels, as a share of it. At a greater step, a corner may be on either side."""
 
 
@@ -44,7 +44,8 @@ class Features:
     descriptors: Array
     outlines: Array
     """(n, `OUTLINE_POINTS`, 2). A corner's is its pixel, repeated."""
-    is_region: Array
+    areas: Array
+    """Of a region as it faces the camera, in [m²]; 0 for a corner."""
 
     def __len__(self) -> int:
         return len(self.pixels)
@@ -74,9 +75,11 @@ def find_features(frame: Frame, settings: FeatureSettings | None = None) -> Feat
     descriptors[kept & ~is_region, :128] = describe_sift(
         grey, described, main_directions(grey, described), settings.harris
     )
-    descriptors[is_region, 128:] = describe_regions(regions, centres[:, 2] / frame.camera.fx)
+    pixel_m = centres[:, 2] / frame.camera.fx
+    descriptors[is_region, 128:] = describe_regions(regions, pixel_m)
     outlines = np.vstack([np.repeat(pixels[~is_region, None], OUTLINE_POINTS, axis=1), regions.outlines])
-    return Features(pixels, points, descriptors, outlines, is_region)[kept]
+    areas = np.append(np.zeros(len(corners)), np.pi / 4 * regions.axes.prod(axis=1) * pixel_m**2)
+    return Features(pixels, points, descriptors, outlines, areas)[kept]
 
 
 def _by_stereo(survey: Survey, camera: Camera, settings: FeatureSettings) -> tuple[Points, Regions, Points]:

@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from jostle.runtime.arrays import Array, Pixels, Rgb
+from jostle.sensing.features.evolution import stable_patches
 
 OUTLINE_POINTS = 12
 
@@ -21,8 +22,8 @@ _WORKING_AREA = 320 * 240
 class RegionSettings:
     areas: tuple[float, float] = (0.0003, 0.15)
     """As shares of the picture."""
-    min_contrast: float = 12.0
-    """In [levels]: between a region and the ring around it."""
+    min_margin: float = 5.0
+    """In [levels]: how much more a region differs from all around it than from pixel to pixel within."""
     min_fill: float = 0.5
     """Of the ellipse with its moments. The centre of a ring or a hook is not on it."""
 
@@ -31,7 +32,7 @@ class Regions(NamedTuple):
     pixels: Pixels
     """The centroids."""
     outlines: Array
-    """(n, `OUTLINE_POINTS`, 2): each region's outermost pixel in evenly spaced directions."""
+    """(n, `OUTLINE_POINTS`, 2): a convex polygon around each."""
     colours: Array
     """Mean red, green and blue."""
     axes: Array
@@ -39,27 +40,24 @@ class Regions(NamedTuple):
 
 
 def find_regions(rgb: Rgb, settings: RegionSettings) -> Regions:
-    height, width = rgb.shape[:2]
-    scale = min(1.0, (_WORKING_AREA / (height * width)) ** 0.5)
-    small = cv2.resize(
-        rgb, (max(3, round(scale * width)), max(3, round(scale * height))), None, 0, 0, cv2.INTER_AREA
-    )
-    least, most = (max(9, round(share * small.size / 3)) for share in settings.areas)
-    found = cv2.MSER.create(
-        min_area=least, max_area=most, area_threshold=1.05, edge_blur_size=3
-    ).detectRegions(small)[0]
-    measured = [row for members in found if (row := _measured(small, np.asarray(members), settings))]
-    shapes = (2,), (OUTLINE_POINTS, 2), (3,), (2,)
-    pixels, outlines, colours, axes = (
-        np.array([row[k] for row in measured]).reshape(-1, *shape) for k, shape in enumerate(shapes)
-    )
-    zoom, kept = np.array([width / small.shape[1], height / small.shape[0]]), _distinct(pixels, axes)
-    return Regions(
-        (pixels[kept] + 0.5) * zoom - 0.5,
-        (outlines[kept] + 0.5) * zoom - 0.5,
-        colours[kept],
-        axes[kept] / scale,
-    )
+    """None that the picture's edge cuts, since the other eye would see another part of it."""
+    size = np.array(rgb.shape[1::-1])
+    working = np.maximum(np.rint(size * min(1.0, (_WORKING_AREA / size.prod()) ** 0.5)), 1).astype(int)
+    small, zoom = cv2.resize(rgb, working.tolist(), interpolation=cv2.INTER_AREA), size / working
+    y, x = (np.indices(small.shape[:2]).reshape(2, -1) + 0.5) * zoom[::-1, None] - 0.5
+    least, most = (max(9.0, share * len(x)) for share in settings.areas)
+    powers = np.column_stack([np.ones(len(x)), x, y, x * x, x * y, x * y, y * y, small.reshape(-1, 3)])
+    extents = (np.column_stack([x, y]) @ _DIRECTIONS).astype(np.float32)
+    sums, extents, margins = stable_patches(small, powers, extents, (least, most), settings.min_margin)
+    means = sums / sums[:, :1]
+    pixels = means[:, 1:3]
+    covariances = means[:, 3:7].reshape(-1, 2, 2) - pixels[:, :, None] * pixels[:, None]
+    axes = 4 * np.sqrt(np.linalg.eigvalsh(covariances)[:, ::-1] + zoom.prod() / 12)
+    outlines = _corners(extents + zoom.mean() / 2)
+    kept = ((outlines > 0) & (outlines < size - 1)).all(axis=(1, 2))
+    kept &= sums[:, 0] * zoom.prod() >= settings.min_fill * np.pi / 4 * axes.prod(axis=1)
+    kept[kept] = _distinct(pixels[kept], axes[kept], margins[kept])
+    return Regions(pixels[kept], outlines[kept], means[kept, 7:], axes[kept])
 
 
 def describe_regions(regions: Regions, pixel_m: Array | float = 1.0) -> Array:
@@ -73,28 +71,16 @@ def describe_regions(regions: Regions, pixel_m: Array | float = 1.0) -> Array:
     return 2 * np.column_stack([*chroma, (red + green + blue) / 9, *(lengths / 3)]).astype(np.float32)
 
 
-def _measured(rgb: Rgb, members: Array, settings: RegionSettings) -> tuple[Array, ...] | None:
-    """One region's row of `Regions`. None if it is faint or hollow, or if the picture's edge cuts it."""
-    low, high = members.min(axis=0) - 2, members.max(axis=0) + 3
-    if low.min() < 0 or (high > rgb.shape[1::-1]).any():
-        return None
-    window = rgb[low[1] : high[1], low[0] : high[0]]
-    inside = np.zeros(window.shape[:2], np.uint8)
-    inside[members[:, 1] - low[1], members[:, 0] - low[0]] = 1
-    colour, ring = (
-        np.array(cv2.mean(window, inside)[:3]),
-        cv2.dilate(inside, np.ones((5, 5), np.uint8)) > inside,
-    )
-    axes = 4 * np.sqrt(np.linalg.eigvalsh(np.cov(members.T))[::-1] + 1 / 12)
-    contrast = np.median(np.linalg.norm(window[ring] - colour, axis=1))
-    if contrast < settings.min_contrast or len(members) < settings.min_fill * np.pi / 4 * axes.prod():
-        return None
-    return members.mean(axis=0), members[np.argmax(members @ _DIRECTIONS, axis=0)], colour, axes
+def _corners(extents: Array) -> Array:
+    """Of the polygons that reach that far in each of `_DIRECTIONS`."""
+    sides = np.stack([_DIRECTIONS.T, np.roll(_DIRECTIONS.T, -1, axis=0)], axis=1)
+    reaches = np.stack([extents, np.roll(extents, -1, axis=1)], axis=2)
+    return np.asarray(np.linalg.inv(sides) @ reaches[..., None])[..., 0]
 
 
-def _distinct(pixels: Pixels, axes: Array) -> Array:
-    """Of nested regions that are nearly the same, only the largest."""
-    size = np.sqrt(axes.prod(axis=1))
+def _distinct(pixels: Pixels, axes: Array, margins: Array) -> Array:
+    """Of nested regions that are nearly the same, only the most stable."""
+    size, rank = np.sqrt(axes.prod(axis=1)), np.argsort(np.argsort(margins))
     near = np.linalg.norm(pixels[:, None] - pixels, axis=2) < 0.15 * size
-    rank = np.argsort(np.argsort(size))
-    return np.asarray(~(near & (rank[:, None] < rank) & (size[:, None] > 0.75 * size)).any(axis=1))
+    alike = abs(np.log(size[:, None] / size)) < 0.3
+    return np.asarray(~(near & alike & (rank[:, None] < rank)).any(axis=1))
