@@ -6,6 +6,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
+import numpy as np
 import pytest
 
 from jostle import Library, LibraryError
@@ -83,6 +84,23 @@ def test_models_are_rebuilt_from_the_views_and_kept(path, scene, damage):
     assert run_sql(path, "SELECT * FROM models") == before
 
 
+@pytest.mark.parametrize(
+    "damage",
+    [
+        "UPDATE looks SET fingerprint = 'old'",
+        "UPDATE looks SET model = substr(model, 9)",
+        "DELETE FROM looks",
+    ],
+)
+def test_looks_are_rebuilt_by_classify_and_not_by_find(path, fronts, whole, scene, damage):
+    before = run_sql(path, "SELECT * FROM looks")
+    run_sql(path, damage)
+    assert found(Library(path), scene) == ["rice", "tea"]
+    assert run_sql(path, "SELECT * FROM looks") != before
+    assert Library(path).classify(fronts["tea"], whole["tea"])[0].name == "tea"
+    assert run_sql(path, "SELECT * FROM looks") == before
+
+
 def test_opening_and_adding_retrain_nothing(path, fronts, scene, monkeypatch):
     learn, learned = Recogniser.learn, []
     monkeypatch.setattr(Recogniser, "learn", lambda self, view: learned.append(view) or learn(self, view))
@@ -103,12 +121,14 @@ def test_damaged_view_is_named_and_can_be_removed(library, scene, column):
 
 def test_read_only_library_is_searched_even_with_stale_models(path, fronts, scene):
     run_sql(path, "DELETE FROM models")
+    run_sql(path, "DELETE FROM looks")
     # A write version above 2 in the header makes SQLite treat the file as read-only, even for root.
     content = bytearray(path.read_bytes())
     content[18] = 3
     path.write_bytes(content)
     library = Library(path)
     assert found(library, scene) == ["rice", "tea"]
+    assert library.classify(fronts["tea"], np.ones(fronts["tea"].shape[:2]))[0].name == "tea"
     with pytest.raises(LibraryError, match="read-only"):
         library.add("cocoa", fronts["cocoa"])
     assert path.read_bytes() == content

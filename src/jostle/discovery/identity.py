@@ -9,6 +9,7 @@ import numpy as np
 
 from jostle.discovery.tracks import Track
 from jostle.library import Library
+from jostle.recognition.naming.namer import Match
 from jostle.recognition.results import Detection
 from jostle.recognition.view import View
 from jostle.runtime.arrays import Transform
@@ -18,8 +19,14 @@ from jostle.sensing.frame import Frame
 
 @dataclass(frozen=True)
 class IdentitySettings:
-    min_score: float = 0.7
-    """Well above what `find` reports: a twin is easily merged later, but a wrong merge cannot be undone."""
+    """All are strict: a twin is easily merged later, but a wrong merge cannot be undone."""
+
+    min_named: float = 0.8
+    """Score of `classify` from which a view speaks for an object."""
+    max_doubt: float = 0.5
+    """What that score lacks of 1, as a share of what the next object's lacks."""
+    min_found: float = 0.7
+    """Score of `find`, well above what it reports."""
     min_overlap: float = 0.5
     """IoU of the outline and the mask, so that a logo that two packages share is not enough."""
 
@@ -31,29 +38,54 @@ class Identity(NamedTuple):
 
 
 def identify(
-    library: Library, track: Track, among: Collection[str], settings: IdentitySettings
+    library: Library,
+    track: Track,
+    among: Collection[str],
+    settings: IdentitySettings,
+    beside: Collection[str] = (),
 ) -> Identity | None:
-    """The object, of those named in `among`, that is found most surely in place of any view of `track`."""
-    if not among:
-        return None
-    found = [
-        (detection, view)
-        for view in track.views
-        for detection in library.find(Frame(view.rgb, view.depth, view.camera), settings.min_score, among)
-        if _overlap(detection, view) >= settings.min_overlap
+    """The object, of those named in `among`, that `track` surely is.
+
+    All views that are clearly named must agree, and one must prove it, by its look or by its print.
+    The objects named in `beside` were seen elsewhere at the same time, so `track` is at most a copy of one.
+    Only print can show that.
+    """
+    named = [
+        (view, match) for view in track.views if among and (match := _clear_match(library, view, settings))
     ]
-    if not found:
+    names = {match.name for _, match in named}
+    if len(names) != 1 or (name := names.pop()) not in among:
         return None
-    found.sort(key=lambda pair: -pair[0].score)
-    name = found[0][0].name
-    for detection, view in found:
-        if (
-            detection.name == name
-            and detection.T_camera_object is not None
-            and view.T_object_view is not None
-        ):
+    found = [pair for view, _ in named for pair in _found(library, view, name, settings)]
+    proves = library.settings.naming.proves
+    by_look = any(proves(view, match.score, False) for view, match in named)
+    by_print = not by_look and any(proves(view, match.score, bool(found)) for view, match in named)
+    if not (by_print or (by_look and name not in beside)):
+        return None
+    for detection, view in sorted(found, key=lambda pair: -pair[0].score):
+        if detection.T_camera_object is not None and view.T_object_view is not None:
             return Identity(name, view.T_object_view @ detection.T_camera_object)
     return Identity(name, None)
+
+
+def _clear_match(library: Library, view: View, settings: IdentitySettings) -> Match | None:
+    """The best match, if it is good and no other comes near it."""
+    best, *others = library.classify(Frame(view.rgb, view.depth, view.camera), view.mask, min_score=0)
+    rival = others[0].score if others else 0
+    return (
+        best
+        if best.score >= settings.min_named and 1 - best.score <= settings.max_doubt * (1 - rival)
+        else None
+    )
+
+
+def _found(
+    library: Library, view: View, name: str, settings: IdentitySettings
+) -> list[tuple[Detection, View]]:
+    detections = library.find(Frame(view.rgb, view.depth, view.camera), settings.min_found, [name])
+    return [
+        (detection, view) for detection in detections if _overlap(detection, view) >= settings.min_overlap
+    ]
 
 
 def _overlap(detection: Detection, view: View) -> float:

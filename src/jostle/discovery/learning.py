@@ -1,6 +1,6 @@
 """Learning whatever moved between frames."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import count
@@ -34,7 +34,7 @@ def learn_moved(
     sightings: dict[str, list[Sighting]] = {}
     for track in tracks:
         if views := _prepared(library, track):
-            entry, seen = _entry(library, track, name, alone=len(tracks) == 1)
+            entry, seen = _entry(library, track, name, len(tracks) == 1, _seen_beside(track, sightings))
             library.add_prepared(entry, views)
             sightings.setdefault(entry, []).extend(seen)
     return [
@@ -44,7 +44,7 @@ def learn_moved(
 
 
 def _prepared(library: Library, track: Track) -> list[PreparedView]:
-    """The views with something to learn in them: a blank side must not cost the others."""
+    """The views with something to learn in them: one that is too small must not cost the others."""
     prepared = []
     for view in track.views:
         with suppress(InputError):
@@ -52,7 +52,17 @@ def _prepared(library: Library, track: Track) -> list[PreparedView]:
     return prepared
 
 
-def _entry(library: Library, track: Track, name: str | None, alone: bool) -> tuple[str, Sequence[Sighting]]:
+def _seen_beside(track: Track, sightings: Mapping[str, Sequence[Sighting]]) -> list[str]:
+    """The entries that show in a frame of `track` too."""
+    frames = {(seen.source, seen.frame) for seen in track.sightings}
+    return [
+        entry for entry, others in sightings.items() if any((s.source, s.frame) in frames for s in others)
+    ]
+
+
+def _entry(
+    library: Library, track: Track, name: str | None, alone: bool, beside: Collection[str]
+) -> tuple[str, Sequence[Sighting]]:
     """The name that `track` goes under, and its sightings with poses in the frame of that object."""
     names = library.names
     if name is None:
@@ -61,7 +71,7 @@ def _entry(library: Library, track: Track, name: str | None, alone: bool) -> tup
         among, fresh = [known for known in names if known == name], name
     else:
         among, fresh = [known for known in names if known.rpartition("-")[0] == name], _next_free(name, names)
-    if identity := identify(library, track, among, IdentitySettings()):
+    if identity := identify(library, track, among, IdentitySettings(), beside):
         return identity.name, _reframed(track.sightings, identity.T_track_object)
     return fresh, _reframed(track.sightings, None) if fresh in names else track.sightings
 

@@ -12,7 +12,7 @@ from jostle.library.shelving import PreparedView, Shelver
 from jostle.library.store import Store, ViewRemovedError, check_name
 from jostle.recognition.cutout import cut_out
 from jostle.recognition.naming.namer import Match
-from jostle.recognition.naming.prints import scores_on
+from jostle.recognition.naming.prints import print_scores
 from jostle.recognition.results import Detection, Explanation
 from jostle.recognition.settings import Settings
 from jostle.recognition.view import View
@@ -105,7 +105,7 @@ class Library:
         """
         _check_score(min_score)
         view = reference_view(as_frame(rgb), mask, None)
-        return self._name_index.classify(view, lambda: scores_on(view, self.find), min_score)
+        return self._name_index.classify(view, lambda: print_scores(view, self._index.current()), min_score)
 
     def explain(self, rgb: Rgb | Frame, name: str, min_score: float | None = None) -> Explanation:
         """How one object fares in each stage of a search."""

@@ -55,6 +55,10 @@ class Recogniser:
             search_frame(frame, gallery, self.settings, 0.0), gallery, name, self._bar(min_score)
         )
 
+    def gallery(self) -> Gallery | None:
+        """The models as a search takes them; None if there are none."""
+        return self._current_gallery() if self._entries else None
+
     def _bar(self, min_score: float | None) -> float:
         return self.settings.min_score if min_score is None else min_score
 

@@ -41,6 +41,9 @@ class Namer(Protocol[Model]):
 
     def describe(self, view: View) -> Look: ...
 
+    def proves(self, view: View, score: float, found: bool) -> bool:
+        """Whether `score` leaves no doubt of the object, given whether `find` surely `found` it too."""
+
     def model(self, looks: Sequence[Look]) -> Model: ...
 
     def classifier(self, models: Mapping[str, Model]) -> Classifier:

@@ -87,6 +87,10 @@ class WordsAndHues:
         keypoints, descriptors = sift.detectAndCompute(grey, view.mask.view(np.uint8))
         return np.append(hue_histogram(view, self.hues), descriptors if keypoints else []).astype(np.float32)
 
+    def proves(self, view: View, score: float, found: bool) -> bool:
+        """The score proves nothing: the nearest object scores high even for a thing that is new."""
+        return found
+
     def model(self, looks: Sequence[Look]) -> Sequence[Look]:
         return looks
 
