@@ -11,10 +11,11 @@ from jostle.runtime.arrays import Depth, Grey, Mask, Rgb
 from jostle.runtime.errors import InputError
 from jostle.sensing.camera import Camera
 from jostle.sensing.rig import Rig
-from jostle.sensing.stereo.blanks import with_blanks_flattened
+from jostle.sensing.stereo.blanks import blank_patches, with_blanks_flattened
 from jostle.sensing.stereo.disparity import from_right, match_both_ways, snapped_to_colour, without_specks
 from jostle.sensing.stereo.rectification import Rectified
 from jostle.sensing.stereo.refinement import refined, without_ramps
+from jostle.sensing.stereo.rims import without_rims
 from jostle.sensing.stereo.survey import Survey
 
 
@@ -69,7 +70,8 @@ def _dense_depth(survey: Survey, camera: Camera, settings: StereoSettings) -> De
     seen = pair.left.seen & from_right(_inner(pair.right.seen), disparities).view(bool)
     disparities = without_specks(np.where(seen, disparities, np.nan), settings.min_area)
     disparities = snapped_to_colour(disparities, pair.left.rgb, searched)
-    disparities = with_blanks_flattened(refined(disparities, pair.left.rgb, pair.right.rgb), pair.left.rgb)
+    disparities, patches = refined(disparities, pair.left.rgb, pair.right.rgb), blank_patches(pair.left.rgb)
+    disparities = without_rims(with_blanks_flattened(disparities, patches), patches)
     return pair.depth_for(camera, without_specks(without_ramps(disparities), settings.min_area))
 
 
