@@ -109,7 +109,7 @@ def test_a_known_object_joins_its_entry_in_its_old_frame(push):
     assert {name: thing.new for name, thing in learned.items()} == {"tea": False, "object-1": True}
     expected = true_motion(A, A3) @ first.sightings[0].T_camera_object
     assert_poses_agree(learned["tea"].sightings[1].T_camera_object, expected)
-    assert_poses_agree(inverse(library.views("tea")[3].T_object_view), expected)
+    assert_poses_agree(inverse(library.views("tea")[-1].T_object_view), expected)
 
 
 def test_a_new_object_takes_the_next_free_number(push):

@@ -89,7 +89,7 @@ def export(
     names: Annotated[list[str] | None, typer.Argument(metavar="NAME", help="By default, all.")] = None,
     as_json: Json = False,
 ) -> None:
-    """Write objects' views as files that `jostle learn` reads back."""
+    """Write objects' views as files that `jostle learn` reads back, and their points as PLY."""
     with _open(library_path) as library:
         from jostle.library.exchange import export_objects
 

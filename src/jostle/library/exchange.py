@@ -9,7 +9,9 @@ import numpy as np
 from jostle.formats.depth import read_depth
 from jostle.formats.outputs import OutputFolder
 from jostle.formats.pictures import Picture, encode_picture
+from jostle.formats.ply import write_ply
 from jostle.formats.shots import Shot
+from jostle.geometry.transforms import apply
 from jostle.library.encoding import view_facts
 from jostle.library.library import Library
 from jostle.recognition.view import View
@@ -18,6 +20,9 @@ from jostle.sensing.frame import Frame
 
 _FACTS = ".view.json"
 _DEPTH = ".depth.npy"
+
+_POINTS_A_VIEW = 50_000
+"""More than a depth camera resolves on one object."""
 
 
 def export_objects(library: Library, names: Sequence[str], out: Path) -> dict[str, Path]:
@@ -32,6 +37,7 @@ def export_objects(library: Library, names: Sequence[str], out: Path) -> dict[st
         folder.mkdir()
         for number, view in enumerate(views):
             _write_view(folder / f"{number}.png", name, view)
+        _write_points(folder / "points.ply", views)
     return folders
 
 
@@ -64,3 +70,13 @@ def _write_view(picture: Path, name: str, view: View) -> None:
         np.save(picture.with_suffix(_DEPTH), view.depth)
     facts = json.dumps({"name": name, **view_facts(view)}, ensure_ascii=False)
     picture.with_suffix(_FACTS).write_text(facts + "\n", encoding="utf-8")
+
+
+def _write_points(path: Path, views: Sequence[View]) -> None:
+    """All views that are registered, in the object's frame. No file if there is none."""
+    clouds = [
+        (view.T_object_view, *view.cloud(_POINTS_A_VIEW)) for view in views if view.T_object_view is not None
+    ]
+    if clouds:
+        points = np.vstack([apply(T_object_view, points) for T_object_view, points, _ in clouds])
+        write_ply(path, points, np.vstack([colours for _, _, colours in clouds]))

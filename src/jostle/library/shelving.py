@@ -1,4 +1,4 @@
-"""What becomes of a view that is given to an object: stored, skipped as a twin, or put in a twin's place."""
+"""What becomes of a view that is given to an object: stored, skipped, or put in a twin's place."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ import numpy as np
 from jostle.library.alignment import locate, spread
 from jostle.library.encoding import EncodedView, look_as_bytes
 from jostle.library.index import Index
+from jostle.library.novelty import adds_nothing
 from jostle.library.store import Store, check_name
 from jostle.recognition.recogniser import Recogniser
 from jostle.recognition.settings import Settings
@@ -61,7 +62,15 @@ class Shelver:
         check_name(name)
         with self._store.transaction(writes=True):
             resized = sum(self._resize_twin(name, view) for view in views)
-            return resized + self.put(name, self._aligned(name, views))
+            return resized + sum(self._put_if_new(name, view) for view in self._aligned(name, views))
+
+    def _put_if_new(self, name: str, new: PreparedView) -> int:
+        if new.view.depth is None:
+            return self.put(name, [new])
+        if new.view.T_object_view is None:  # A view that came just before it may be the missing link.
+            (new,) = self._aligned(name, [new])
+        stored = (self._store.view(view_id) for view_id in self._store.view_ids(name).values())
+        return 0 if adds_nothing(new.view, stored) else self.put(name, [new])
 
     def _aligned(self, name: str, views: Sequence[PreparedView]) -> Sequence[PreparedView]:
         known = self._store.view_ids(name)

@@ -40,7 +40,18 @@ def propose_motions(
     before: Landmarks, after: Landmarks, settings: ProposalSettings, rng: np.random.Generator
 ) -> Iterator[Proposal]:
     """Motions from the best supported down. The camera's own is among them if the background has print."""
-    first, second = _match(before, after, settings)
+    return group_matches(before, after, *_match(before, after, settings), settings, rng)
+
+
+def group_matches(
+    before: Landmarks,
+    after: Landmarks,
+    first: Array,
+    second: Array,
+    settings: ProposalSettings,
+    rng: np.random.Generator,
+) -> Iterator[Proposal]:
+    """The same for given matches: landmark `first[i]` of `before` is `second[i]` of `after`."""
     source, target = before.points[first], after.points[second]
     rotations = after.axes[second] @ before.axes[first].transpose(0, 2, 1)
     tolerance = settings.tolerance * np.maximum(source[:, 2], target[:, 2])

@@ -28,7 +28,11 @@ def explain_finding(finding: Finding, gallery: Gallery, name: str, min_score: fl
         Stage("matches", matches, "Patches at those corners that resemble the object's."),
         Stage("votes", votes, "Matches whose size does not contradict the depth."),
         Stage("places", places, "Places on which its votes agree, among the best of all objects'."),
-        Stage("alignment", len(candidates), "Places at which its print could be aligned with the picture."),
+        Stage(
+            "alignment",
+            len(candidates),
+            "Places at which its print fits the picture, at a size that depth allows.",
+        ),
         Stage("score", len(passed), f"Places that score {min_score:g} or more. {best}".strip()),
         Stage(
             "winners",

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from jostle.recognition.cells import Cells
+from jostle.recognition.marks import MarkIndex, Marking
 from jostle.recognition.matching import Index, Search
 from jostle.recognition.model import ViewModel
 from jostle.recognition.view import View
@@ -19,7 +20,7 @@ class Entry(NamedTuple):
     name: str
     model: ViewModel
     load_view: Callable[[], View]
-    """Called only for a pose, so that a large library's pictures stay on disk."""
+    """Called only for a view that is likely in sight, so that a large library's pictures stay on disk."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,9 +39,10 @@ class Gallery:
     """Half the diagonal of each view's box, in [unit]."""
     unit_m: Array
     """The length of each view's unit; NaN where it is not known."""
+    marks: MarkIndex | None
 
     @classmethod
-    def of(cls, entries: Sequence[Entry], search: Search) -> Gallery:
+    def of(cls, entries: Sequence[Entry], search: Search, marking: Marking | None) -> Gallery:
         models = [entry.model for entry in entries]
         measures = np.array([model.measures for model in models], np.float64)
         patches = [len(model.codes) for model in models]
@@ -55,4 +57,5 @@ class Gallery:
             measures[:, :2].copy(),
             np.hypot(measures[:, 0], measures[:, 1]),
             measures[:, 2].copy(),
+            None if marking is None else marking.index([model.marks for model in models]),
         )

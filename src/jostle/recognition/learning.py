@@ -1,12 +1,11 @@
 """From a view to its model."""
 
-import math
-
 import cv2
 import numpy as np
 
 from jostle.recognition.canvas import Canvas
 from jostle.recognition.cells import INSIDE, cut_cells
+from jostle.recognition.marks import Marks
 from jostle.recognition.model import ViewModel
 from jostle.recognition.settings import Settings
 from jostle.recognition.view import View
@@ -31,7 +30,7 @@ def learn_view(view: View, settings: Settings) -> ViewModel:
             f"The object covers only {np.count_nonzero(view.mask)} pixels. Take a closer picture."
         )
     canvas = Canvas.of(view)
-    unit_m = canvas.size * _pixel_m(view)
+    unit_m = canvas.size * view.pixel_m
     samples = settings.warps.sample(canvas, settings.descriptor, unit_m)
     cells = cut_cells(canvas)
     plain = len(samples.units) < _MIN_PATCHES or np.count_nonzero(cells.facts[:, INSIDE]) < _MIN_CELLS
@@ -40,6 +39,7 @@ def learn_view(view: View, settings: Settings) -> ViewModel:
             "The picture is blank: it shows no corners, print or outline to recognise an object by. "
             "A plain object needs a mask, or a background of another colour."
         )
+    marks = Marks() if settings.marking is None else settings.marking.learn(view)
     return ViewModel(
         measures=np.append(canvas.extent, unit_m).astype(np.float32),
         outline=canvas.outline(),
@@ -48,6 +48,8 @@ def learn_view(view: View, settings: Settings) -> ViewModel:
         templates=cells.templates,
         geometry=pack_geometry(samples.units, samples.patch_from_unit),
         codes=settings.search.encode(samples.descriptors),
+        mark_rows=marks.rows,
+        mark_codes=marks.codes,
     )
 
 
@@ -55,10 +57,3 @@ def _stands_out(view: View) -> bool:
     """Whether the mask outlines something that shows, which can then be named though it has no print."""
     parts = cv2.resize(view.rgb, (8, 8), interpolation=cv2.INTER_AREA)
     return bool(not view.mask.all() and np.ptp(parts, axis=(0, 1)).max() >= _MIN_CONTRAST)
-
-
-def _pixel_m(view: View) -> float:
-    """What a pixel of the view measures on the object; NaN where that is not known."""
-    if view.depth is not None and view.camera is not None:
-        return float(np.nanmedian(view.depth[view.mask])) / view.camera.fx
-    return (view.width_m or math.nan) / cv2.boundingRect(view.mask.view(np.uint8))[2]

@@ -9,10 +9,13 @@ from typing import NamedTuple
 import numpy as np
 
 from jostle.recognition.cells import BLOCK_STARTS, COLOUR_POINTS, INSIDE, SIDE, Cells
+from jostle.recognition.marks import MARK_CODE, MARK_VALUES, Marks
 from jostle.runtime.arrays import Array
 from jostle.sensing.patches import LANES
 
-_HEADER = np.dtype([("check", "<u4"), ("patches", "<u4"), ("code_size", "<u4"), ("outline", "<u4")])
+_HEADER = np.dtype(
+    [("check", "<u4"), ("patches", "<u4"), ("code_size", "<u4"), ("outline", "<u4"), ("marks", "<u4")]
+)
 
 
 class ViewModel(NamedTuple):
@@ -27,13 +30,19 @@ class ViewModel(NamedTuple):
     """A row for each patch, as `pack_geometry` makes it."""
     codes: Array
     """A row for each patch, as the search encodes it."""
+    mark_rows: Array
+    mark_codes: Array
+
+    @property
+    def marks(self) -> Marks:
+        return Marks(self.mark_rows, self.mark_codes)
 
     @property
     def cells(self) -> Cells:
         return Cells(self.templates, self.facts, self.colours)
 
     def as_bytes(self) -> bytes:
-        sizes = *self.codes.shape, len(self.outline)
+        sizes = *self.codes.shape, len(self.outline), len(self.mark_rows)
         parts = (np.asarray(part, dtype) for part, (dtype, _) in zip(self, _layout(*sizes), strict=True))
         body = np.array(sizes, "<u4").tobytes() + b"".join(part.tobytes() for part in parts)
         return zlib.crc32(body).to_bytes(4, "little") + body
@@ -51,7 +60,7 @@ class ViewModel(NamedTuple):
         return cls(*parts)
 
 
-def _layout(patches: int, code_size: int, outline: int) -> list[tuple[str, tuple[int, ...]]]:
+def _layout(patches: int, code_size: int, outline: int, marks: int) -> list[tuple[str, tuple[int, ...]]]:
     blocks = BLOCK_STARTS[-1]
     return [
         ("<f4", (3,)),
@@ -61,4 +70,6 @@ def _layout(patches: int, code_size: int, outline: int) -> list[tuple[str, tuple
         ("i1", (blocks, SIDE * SIDE, LANES)),
         ("<i2", (patches, 6)),
         ("u1", (patches, code_size)),
+        ("<f2", (marks, MARK_VALUES)),
+        ("u1", (marks, MARK_CODE)),
     ]

@@ -26,12 +26,17 @@ class Places(NamedTuple):
     support: Array
     """(n, 3): mean u and v of the matches that agree, and their mean squared distance from there."""
     weight: Array
+    """Of those matches."""
+    activation: Array
+    """The weight of the whole burst."""
 
 
 def fit_places(bursts: Bursts) -> Places:
     homography, support, weight = _fit_all(bursts.votes, bursts.starts)
     order = np.argsort(-weight, kind="stable")
-    return Places(bursts.view[order], homography[order], support[order], weight[order])
+    return Places(
+        bursts.view[order], homography[order], support[order], weight[order], bursts.activation[order]
+    )
 
 
 @kernel

@@ -44,7 +44,7 @@ class Recogniser:
         gallery = self._current_gallery()
         finding = search_frame(frame, gallery, self.settings, self._bar(min_score))
         wanted = [winner for winner in finding.winners if only is None or winner.name in only]
-        return [as_detection(winner, frame, finding.scene, gallery) for winner in wanted]
+        return [as_detection(winner, finding.scene, gallery, self.settings.solids) for winner in wanted]
 
     def explain(self, frame: Frame, name: str, min_score: float | None = None) -> Explanation:
         names = {entry.name for entry in self._entries}
@@ -64,5 +64,7 @@ class Recogniser:
 
     def _current_gallery(self) -> Gallery:
         with self._lock:
-            self._gallery = self._gallery or Gallery.of(self._entries, self.settings.search)
+            self._gallery = self._gallery or Gallery.of(
+                self._entries, self.settings.search, self.settings.marking
+            )
             return self._gallery

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -14,6 +15,7 @@ from jostle.sensing.corners import find_corners, strongest
 from jostle.sensing.descriptors import Descriptor
 from jostle.sensing.frame import Frame
 from jostle.sensing.pyramid import Layers, octaves
+from jostle.sensing.surface import Surface
 
 _VGA = 640 * 480
 
@@ -38,6 +40,7 @@ class Looking:
 
 @dataclass(frozen=True, eq=False)
 class Scene:
+    frame: Frame
     rgb: Rgb
     """Reduced by `reduction`. All pixels here are this picture's."""
     reduction: int
@@ -62,11 +65,12 @@ class Scene:
         corners = strongest(corners, budgets.astype(np.int64), looking.evenness)
         zoom = (1 << corners.layer).astype(np.float32)
         pixels, axes = corners.pixels * zoom[:, None], descriptor.axes(levels, corners)
-        pixel_m = _pixel_m(frame, pixels, reduction) if looking.sized_by_depth else None
+        pixel_m = metres_a_pixel(frame, pixels, reduction) if looking.sized_by_depth else None
         if pixel_m is not None:
             axes = axes * _to_learned_size(pixel_m)[:, None, None]
         descriptors = descriptor.describe(levels, corners, axes)
         return cls(
+            frame,
             rgb,
             reduction,
             levels,
@@ -77,6 +81,14 @@ class Scene:
             descriptors,
             pixel_m,
         )
+
+    @cached_property
+    def surface(self) -> Surface | None:
+        depth, camera = self.frame.depth, self.frame.camera
+        return None if depth is None or camera is None else Surface.from_depth(self.frame.rgb, depth, camera)
+
+    def from_frame(self, pixels: Pixels) -> Pixels:
+        return (pixels + 0.5) / self.reduction - 0.5
 
     def to_frame(self, pixels: Pixels) -> Pixels:
         return (pixels + 0.5) * self.reduction - 0.5
@@ -91,10 +103,10 @@ def _reduced(rgb: Rgb, most_pixels: int) -> tuple[Rgb, int]:
     return cv2.resize(whole, (width // factor, height // factor), interpolation=cv2.INTER_AREA), factor
 
 
-def _pixel_m(frame: Frame, pixels: Pixels, reduction: int) -> Array | None:
+def metres_a_pixel(frame: Frame, pixels: Pixels, reduction: int) -> Array | None:
     if frame.depth is None or frame.camera is None:
         return None
-    columns, rows = (pixels * reduction).astype(np.int64).T
+    columns, rows = np.clip(pixels * reduction, 0, np.array(frame.depth.shape[::-1]) - 1).astype(np.int64).T
     return np.asarray(frame.depth[rows, columns] * reduction / frame.camera.fx, np.float32)
 
 

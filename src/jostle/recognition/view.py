@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import cv2
 import numpy as np
@@ -12,6 +13,9 @@ from jostle.runtime.arrays import Array, Depth, Mask, Pixels, Points, Rgb, Trans
 from jostle.runtime.errors import InputError
 from jostle.sensing.camera import Camera
 from jostle.sensing.frame import Frame
+
+if TYPE_CHECKING:
+    from jostle.sensing.surface import Surface
 
 MAX_SIDE = 1024
 """Longest side of a kept view in [px]: four times the detail that learning uses."""
@@ -63,6 +67,30 @@ class View:
         T_object_view = np.eye(4)
         T_object_view[:3, 3] = -camera.backproject(np.c_[columns, rows], depth[rows, columns]).mean(axis=0)
         return cls(rgb, mask, depth, camera, T_object_view=T_object_view)
+
+    @property
+    def pixel_m(self) -> float:
+        """What a pixel measures on the object; NaN where that is not known."""
+        if self.depth is not None and self.camera is not None:
+            return float(np.nanmedian(self.depth[self.mask])) / self.camera.fx
+        return (self.width_m or math.nan) / cv2.boundingRect(self.mask.view(np.uint8))[2]
+
+    def surface(self, cells_a_pixel: float) -> tuple[Surface, Mask]:
+        """A view with depth on a grid of about that density, and the cells of the object."""
+        from jostle.sensing.surface import Surface  # numba is slow to load, and a library lists without it.
+
+        assert self.depth is not None and self.camera is not None
+        surface = Surface.from_depth(self.rgb, self.depth, self.camera, cells_a_pixel**2 * self.mask.size)
+        mask = _nearest(self.mask.view(np.uint8), (surface.camera.width, surface.camera.height))
+        return surface, mask.view(bool) & surface.valid
+
+    def cloud(self, most: float = math.inf) -> tuple[Points, Array]:
+        """The object's known points in the view's own frame, and their colours: about `most` at most."""
+        known = self.mask if self.depth is None else self.mask & np.isfinite(self.depth)
+        rows, columns = np.nonzero(known)
+        step = max(1, int((len(rows) / most) ** 0.5))
+        kept = (rows % step == rows[0] % step) & (columns % step == columns[0] % step)
+        return self.points_at(np.c_[columns[kept], rows[kept]]), self.rgb[rows[kept], columns[kept]]
 
     def points_at(self, pixels: Pixels) -> Points:
         """The surface at `pixels`, in the view's own frame; NaN where it is not known."""

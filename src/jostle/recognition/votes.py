@@ -6,7 +6,6 @@ A match fixes a whole affine map from the view to the picture, since both patche
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -24,8 +23,7 @@ _NEIGHBOURS = 16
 """A vote goes to the two nearest bins in each of four dimensions."""
 
 
-@dataclass(frozen=True)
-class Bins:
+class Bins(NamedTuple):
     position: float = 0.33
     """As a share of the object's radius in the picture."""
     angles: int = 12
@@ -33,6 +31,8 @@ class Bins:
     """Of scale."""
     bursts: int = 500
     """The most that are kept."""
+    repeats: float = 0.0
+    """What further votes of one patch of the picture count in one bin. They mostly name the same point."""
 
 
 class Bursts(NamedTuple):
@@ -43,6 +43,8 @@ class Bursts(NamedTuple):
     starts: Array
     """The first row of each burst, and then the number of rows."""
     view: Array
+    activation: Array
+    """The weight of each burst."""
 
 
 def find_bursts(votes: Array, view: Array, radii: Array, bins: Bins) -> Bursts:
@@ -50,32 +52,31 @@ def find_bursts(votes: Array, view: Array, radii: Array, bins: Bins) -> Bursts:
 
     Every vote joins the heaviest of its bins, so that one object does not make sixteen bursts.
     """
-    return Bursts(*_bursts(votes, view, radii, bins.position, bins.angles, bins.octaves, bins.bursts))
+    return Bursts(*_bursts(votes, view, radii, bins))
 
 
 @kernel
-def _bursts(
-    votes: Array, view: Array, radii: Array, position: float, angles: int, octaves: float, most: int
-) -> tuple[Array, Array, Array]:
+def _bursts(votes: Array, view: Array, radii: Array, bins: Bins) -> tuple[Array, Array, Array, Array]:
     order, starts = _grouped(view, len(radii))
     leader = np.empty(len(votes), np.int64)
     for v in range(len(radii)):
         mine = order[starts[v] : starts[v + 1]]
         if len(mine):
-            _join_heaviest_bins(
-                votes, mine, _bin_keys(votes, mine, position * radii[v], angles, octaves), leader
-            )
+            keys = _bin_keys(votes, mine, bins.position * radii[v], bins.angles, bins.octaves)
+            _join_heaviest_bins(votes, mine, keys, bins.repeats, leader)
     weight, last_seen = np.zeros(len(votes), np.float32), np.full(len(votes), -1, np.float32)
     for i in range(len(votes)):
-        if last_seen[leader[i]] != votes[i, SEEN]:
-            last_seen[leader[i]] = votes[i, SEEN]
-            weight[leader[i]] += votes[i, WEIGHT]
-    bar = np.partition(weight, len(weight) - most - 1)[len(weight) - most - 1] if len(weight) > most else 0
+        weight[leader[i]] += votes[i, WEIGHT] * (
+            bins.repeats if last_seen[leader[i]] == votes[i, SEEN] else 1
+        )
+        last_seen[leader[i]] = votes[i, SEEN]
+    spare = len(weight) - bins.bursts
+    bar = np.partition(weight, spare - 1)[spare - 1] if spare > 0 else 0
     leaders = np.flatnonzero(weight > bar)
     burst = np.full(len(votes), len(leaders))
     burst[leaders] = np.arange(len(leaders))
     order, starts = _grouped(burst[leader], len(leaders) + 1)
-    return votes[order[: starts[-2]]], starts[:-1], view[leaders]
+    return votes[order[: starts[-2]]], starts[:-1], view[leaders], weight[leaders]
 
 
 @kernel
@@ -115,9 +116,9 @@ def _bin_keys(votes: Array, mine: Array, width: float, angles: int, octaves: flo
 
 
 @kernel
-def _join_heaviest_bins(votes: Array, mine: Array, keys: Array, leader: Array) -> None:
+def _join_heaviest_bins(votes: Array, mine: Array, keys: Array, repeats: float, leader: Array) -> None:
     """Set each vote's `leader` to the first vote that joined the same bin."""
-    bits = int(math.log2(keys.size)) + 2
+    bits = int(math.log2(1.5 * keys.size)) + 1
     table, weight = np.zeros(1 << bits, np.int64), np.empty(1 << bits, np.float32)
     mark = np.empty(1 << bits, np.int32)
     for i in range(len(mine)):
@@ -129,8 +130,8 @@ def _join_heaviest_bins(votes: Array, mine: Array, keys: Array, leader: Array) -
                 slot = slot + 1 & len(table) - 1
             if table[slot] == 0:
                 table[slot], weight[slot], mark[slot] = key, votes[mine[i], WEIGHT], seen
-            elif mark[slot] != seen:  # A patch of the picture counts once in a bin.
-                weight[slot] += votes[mine[i], WEIGHT]
+            else:
+                weight[slot] += votes[mine[i], WEIGHT] * (repeats if mark[slot] == seen else 1)
                 mark[slot] = seen
             keys[i, k] = slot
     mark[:] = -1

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import cv2
 import numpy as np
@@ -17,6 +17,9 @@ _SAME_PLACE = 0.6
 
 _EXPLAINED = 0.5
 """Share of a candidate's agreeing points that may lie on better ones. An object behind has none there."""
+
+_MARGIN, _REACH = 0.06, 0.1
+"""How far past its outline, and past an agreeing point, a winner explains: as shares of its size."""
 
 _TOUCHING = 1.25
 """Two sides of one object meet when one is grown by this factor."""
@@ -32,8 +35,8 @@ class Winner:
     """The best first."""
     hull: Pixels
     """Of the outlines."""
-    seen: Pixels
-    """Hull of the points that agreed."""
+    runners_up: list[Candidate] = field(default_factory=list)
+    """Other views of the object in the same place, which may give a pose where the sides do not."""
 
     @property
     def outline(self) -> Pixels:
@@ -44,41 +47,43 @@ def choose_winners(candidates: Sequence[Candidate], names: Sequence[str]) -> lis
     """The best first. `names` has each view's object."""
     winners: list[Winner] = []
     for candidate in sorted(candidates, key=lambda c: -c.score):
-        new = Winner(names[candidate.view], [candidate], _hull(candidate.outline), _hull(candidate.pixels))
-        if _is_explained(new, winners):
-            continue
-        body = next((winner for winner in winners if _is_side_of(new, winner)), None)
-        if body is None:
-            winners.append(new)
-        else:
+        new = Winner(names[candidate.view], [candidate], _hull(candidate.outline))
+        if (better := _explainer(new, winners)) is not None:
+            better.runners_up += [candidate] if better.name == new.name else []
+        elif (body := next((winner for winner in winners if _is_side_of(new, winner)), None)) is not None:
             body.sides.append(candidate)
-            body.hull, body.seen = (
-                _hull(np.vstack([body.hull, new.hull])),
-                _hull(np.vstack([body.seen, new.seen])),
-            )
+            body.hull = _hull(np.vstack([body.hull, new.hull]))
+        else:
+            winners.append(new)
     return winners
 
 
-def _is_explained(new: Winner, winners: Sequence[Winner]) -> bool:
+def _explainer(new: Winner, winners: Sequence[Winner]) -> Winner | None:
+    """The winner that takes the place of `new`, or that accounts for the last of its agreeing points.
+
+    Another object accounts only for what it was seen to agree with, since `new` may stand in front of it.
+    """
     pixels, area = np.ascontiguousarray(new.sides[0].pixels, np.float32), cv2.contourArea(new.hull)
     covered = np.zeros(len(pixels), bool)
     for winner in winners:
-        shared = shared_area(winner.hull, new.hull)
-        if shared > 0:
-            other = cv2.contourArea(winner.hull)
-            if shared > _SAME_PLACE * (area + other - shared):
-                return True
-            covered |= _within(
-                winner.hull if winner.name == new.name else winner.seen, pixels, 0.06 * other**0.5
-            )
-    return bool(covered.sum() > _EXPLAINED * len(pixels))
+        if (shared := _shared(winner.hull, new.hull)) == 0:
+            continue
+        other = cv2.contourArea(winner.hull)
+        if winner.name == new.name:
+            covered |= _within(winner.hull, pixels, _MARGIN * other**0.5)
+        else:
+            agreed = np.vstack([side.pixels for side in winner.sides], dtype=np.float32)
+            covered |= _near(agreed, pixels, _REACH * other**0.5)
+        if shared > _SAME_PLACE * (area + other - shared) or covered.sum() > _EXPLAINED * len(pixels):
+            return winner
+    return None
 
 
 def _is_side_of(new: Winner, winner: Winner) -> bool:
     if new.name != winner.name or any(side.view == new.sides[0].view for side in winner.sides):
         return False
     centre = new.hull.mean(axis=0)
-    touching = shared_area(winner.hull, centre + np.float32(_TOUCHING) * (new.hull - centre)) > 0
+    touching = _shared(winner.hull, centre + np.float32(_TOUCHING) * (new.hull - centre)) > 0
     return touching and sum(side.facing**2 for side in winner.sides + new.sides) < _FACING
 
 
@@ -89,7 +94,10 @@ def _hull(pixels: Pixels) -> Pixels:
 
 def shared_area(a: Pixels, b: Pixels) -> float:
     """Of the convex hulls of two polygons, in [px²]."""
-    a, b = _hull(a), _hull(b)
+    return _shared(_hull(a), _hull(b))
+
+
+def _shared(a: Pixels, b: Pixels) -> float:
     return cv2.intersectConvexConvex(a, b)[0] if min(len(a), len(b)) >= 3 else 0.0
 
 
@@ -104,3 +112,14 @@ def _within(hull: Pixels, pixels: Pixels, margin: float) -> Array:
         for i in range(len(pixels)):
             inside[i] &= dx * (pixels[i, 1] - y) - dy * (pixels[i, 0] - x) >= least
     return inside
+
+
+@kernel
+def _near(points: Pixels, pixels: Pixels, reach: float) -> Array:
+    near = np.zeros(len(pixels), np.bool_)
+    for i in range(len(pixels)):
+        for k in range(len(points)):
+            if (points[k, 0] - pixels[i, 0]) ** 2 + (points[k, 1] - pixels[i, 1]) ** 2 < reach * reach:
+                near[i] = True
+                break
+    return near

@@ -46,8 +46,9 @@ class Surface:
     """Radius in cells over which points and normals are smoothed."""
 
     @classmethod
-    def from_depth(cls, rgb: Rgb, depth: Depth, camera: Camera) -> Surface:
-        scale = min(1.0, (GRID_AREA / depth.size) ** 0.5)
+    def from_depth(cls, rgb: Rgb, depth: Depth, camera: Camera, area: float = GRID_AREA) -> Surface:
+        """On a grid of about `area` cells, but no finer than the picture."""
+        scale = min(1.0, (area / depth.size) ** 0.5)
         size = max(1, round(camera.width * scale)), max(1, round(camera.height * scale))
         grid = replace(camera.resized(*size), distortion=())
         picture, fine_depth = _resampled(rgb, depth, camera.resized(2 * size[0], 2 * size[1]))

@@ -1,0 +1,35 @@
+"""The outline of views with depth, from a new direction."""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from jostle.geometry.transforms import apply
+from jostle.recognition.view import View
+from jostle.runtime.arrays import Array, Pixels, Transform
+from jostle.sensing.camera import Camera
+
+_POINTS = 4000
+"""About as many of the view's pixels are drawn."""
+
+_SIDE = 64
+"""Of the drawing, in [px]: small enough for those points to fill it."""
+
+_GAP = 5
+"""In the drawing's [px]: narrower gaps are sides that the view saw steeply, and are closed."""
+
+
+def silhouette(views: Sequence[tuple[View, Transform]], camera: Camera) -> Pixels:
+    """Around all that the views show, each at its `T_camera_view`; convex if that falls into pieces."""
+    points = np.vstack([apply(T_camera_view, view.cloud(_POINTS)[0]) for view, T_camera_view in views])
+    pixels = camera.project(points[points[:, 2] > 0])
+    origin, zoom = pixels.min(axis=0), _SIDE / max(np.ptp(pixels, axis=0).max(), 1)
+    drawing: Array = np.zeros((_SIDE + 1 + 2 * _GAP,) * 2, np.uint8)
+    drawing[*np.rint((pixels - origin) * zoom + _GAP).astype(int).T[::-1]] = 1
+    drawing = cv2.morphologyEx(drawing, cv2.MORPH_CLOSE, np.ones((_GAP, _GAP), np.uint8))
+    # Depth strays at an object's rim, and such points trail behind it when it turns.
+    solid = cv2.morphologyEx(drawing, cv2.MORPH_OPEN, np.ones((3, 3), np.uint8))
+    rims = cv2.findContours(solid if solid.any() else drawing, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
+    rim = cv2.approxPolyDP(rims[0], 0.8, closed=True) if len(rims) == 1 else cv2.convexHull(np.vstack(rims))
+    return np.asarray((rim.reshape(-1, 2) - _GAP) / zoom + origin, np.float32)

@@ -1,0 +1,106 @@
+"""Finding views with depth in a frame with depth, as rigid bodies.
+
+This reaches what no flat picture can: a face that was learned at a steep angle, or a can that has turned.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from jostle.geometry.transforms import apply
+from jostle.motion.agreement import AgreementSettings, agreement
+from jostle.motion.alignment import AlignmentSettings, align
+from jostle.recognition.candidate import Candidate
+from jostle.recognition.gallery import Gallery
+from jostle.recognition.scene import Scene
+from jostle.recognition.silhouette import silhouette
+from jostle.recognition.view import View
+from jostle.runtime.arrays import Mask, Pixels, Transform
+from jostle.sensing.landmarks import find_landmarks
+from jostle.sensing.surface import Surface
+
+_NEAREST = 0.02
+"""In [m]: no camera measures a nearer depth."""
+
+_TAKEN = 0.08
+"""How far an agreeing point vouches for its surroundings, as a share of the object's size."""
+
+
+class Checked(NamedTuple):
+    score: float
+    T_camera_view: Transform
+    agreed: Pixels
+    """In the cells of the frame's surface."""
+
+
+@dataclass(frozen=True)
+class SolidCheck:
+    failures: int = 4
+    """Poses that may turn out wrong before the search ends."""
+    settled: float = 0.75
+    """The score from which a detection's pixels are not searched again."""
+    half_print: float = 250.0
+    """The number of printed cells that must agree for a score of one half."""
+    half_agreement: float = 0.35
+    """The same for the mean agreement, from −1 to 1, of the cells that should be in sight."""
+    alignment: AlignmentSettings = field(default_factory=AlignmentSettings)
+    agreement: AgreementSettings = field(default_factory=AgreementSettings)
+
+    def search(
+        self, scene: Scene, gallery: Gallery, flat: Sequence[Candidate], min_score: float
+    ) -> list[Candidate]:
+        """More candidates, away from the sure ones among `flat`."""
+        if (
+            gallery.marks is None
+            or (surface := scene.surface) is None
+            or (camera := scene.frame.camera) is None
+        ):
+            return []
+        free = surface.valid.copy()
+        for candidate in flat:
+            self._take(free, candidate, scene)
+        found, failures = [], 0
+        for number, proposal in gallery.marks.propose(
+            find_landmarks(surface, gallery.marks.settings.seen, free)
+        ):
+            if failures == self.failures:
+                break
+            if free[*proposal.cells_after.T].mean() < 0.5:
+                continue
+            view = gallery.entries[number].load_view()
+            score, pose, agreed = self.check(view, surface, proposal.T_after_before)
+            failures += score < self.settled
+            if score >= min_score and len(agreed):
+                pixels = scene.from_frame(camera.project(surface.camera.backproject(agreed)))
+                outline = scene.from_frame(silhouette([(view, pose)], camera))
+                found.append(Candidate(number, score, outline, 1.0, np.zeros((0, 2)), pixels, pose))
+                self._take(free, found[-1], scene)
+        return found
+
+    def check(self, view: View, target: Surface, T_camera_view: Transform) -> Checked:
+        """Refine a pose that is nearly right, and compare shape, colour and print under it."""
+        distance = max(float(np.nanmedian(apply(T_camera_view, view.cloud(200)[0])[:, 2])), _NEAREST)
+        source, mask = view.surface(view.pixel_m * target.camera.fx / distance)
+        if not mask.any():
+            return Checked(0.0, T_camera_view, np.zeros((0, 2)))
+        pose = align(source, target, mask, T_camera_view, self.alignment)
+        seen = agreement(source, target, pose, self.agreement, mask)
+        in_sight = seen.landed | seen.floating
+        printed = max(float((seen.score * seen.printed).sum()), 1.0)
+        mean = float(seen.score.sum() / (in_sight.sum() + 1))
+        odds = min(2 * math.log(printed / self.half_print), 10 * (mean - self.half_agreement))
+        return Checked(1 / (1 + math.exp(-odds)), pose, seen.target[::2, ::2][seen.score[::2, ::2] > 0.5])
+
+    def _take(self, free: Mask, candidate: Candidate, scene: Scene) -> None:
+        """Clear the cells around the points at which a sure candidate agreed."""
+        if candidate.score >= self.settled:
+            zoom = free.shape[1] / scene.rgb.shape[1]
+            radius = math.ceil(zoom * _TAKEN * math.sqrt(cv2.contourArea(candidate.outline)))
+            for x, y in (zoom * candidate.pixels).astype(int).tolist():
+                cv2.circle(free.view(np.uint8), (x, y), radius, 0, cv2.FILLED)
