@@ -1,4 +1,4 @@
-"""Sparse and dense stereo on middlebury_stereo, beside OpenCV's SGBM."""
+"""Sparse and dense stereo on middlebury_stereo, beside SGBM: `python -m benchmarks.stereo [DATA]`."""
 
 import json
 import re
@@ -11,6 +11,7 @@ import numpy as np
 
 from jostle import Camera, Frame, Rig
 from jostle.formats.pictures import read_picture
+from jostle.runtime.threads import use_single_threaded_libraries
 from jostle.sensing.features.extraction import find_features
 
 
@@ -42,7 +43,7 @@ class Pair:
 
 
 def measure(data: Path) -> dict:
-    cv2.setNumThreads(1)
+    use_single_threaded_libraries()
     return {
         folder.name: measure_pair(Pair(folder)) for folder in sorted((data / "middlebury_stereo").glob("*/"))
     }
@@ -52,7 +53,7 @@ def measure_pair(pair: Pair) -> dict:
     """jostle finds the range of disparities itself, and SGBM is told it."""
     depth, dense_ms = _timed(lambda: pair.frame().depth)
     features, sparse_ms = _timed(lambda: find_features(pair.frame()))
-    peer, peer_ms = _timed(lambda: _sgbm(pair))
+    peer, peer_ms = _timed(lambda: sgbm(pair.left, pair.right, pair.most_disparity))
     columns, rows = np.rint(features.pixels).astype(int).T
     errors = abs(pair.disparity(features.points[:, 2]) - pair.truth[rows, columns])
     errors = errors[np.isfinite(errors)]
@@ -68,13 +69,11 @@ def measure_pair(pair: Pair) -> dict:
     }
 
 
-def _sgbm(pair: Pair):
+def sgbm(left, right, most_disparity):
     """Padded, since SGBM leaves as many columns empty as it has disparities."""
-    count = 16 * int(np.ceil(pair.most_disparity / 16))
+    count = 16 * int(np.ceil(most_disparity / 16))
     matcher = cv2.StereoSGBM.create(0, count, 5, P1=600, P2=2400, mode=cv2.STEREO_SGBM_MODE_SGBM_3WAY)
-    padded = (
-        cv2.copyMakeBorder(rgb, 0, 0, count, 0, cv2.BORDER_REPLICATE) for rgb in (pair.left, pair.right)
-    )
+    padded = (cv2.copyMakeBorder(rgb, 0, 0, count, 0, cv2.BORDER_REPLICATE) for rgb in (left, right))
     return matcher.compute(*padded)[:, count:] / 16
 
 

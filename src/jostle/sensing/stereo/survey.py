@@ -123,7 +123,8 @@ def _followed_corners(pair: Rectified, coarse: Array) -> tuple[Pixels, Pixels]:
 def _check_parallax(parallax: Array) -> None:
     if np.median(parallax) < -1:
         raise InputError(
-            "The eyes are swapped: everything would lie behind the camera. Exchange left and right."
+            "The eyes are swapped: everything would lie behind the camera. Exchange left and right, "
+            "or invert T_left_right if it is OpenCV's R and T."
         )
     if np.percentile(np.abs(parallax), 95) < 0.25:
         raise InputError(
