@@ -15,6 +15,8 @@ import numpy as np
 from benchmarks import segmented
 from benchmarks.segmented import Segment
 from jostle import Library, Settings, View
+from jostle.discovery.identity import IdentitySettings, identify
+from jostle.discovery.tracks import Track
 from jostle.recognition.naming.paper import NearestNeighbours, SupportVectors, WordsAndHues
 from jostle.runtime.threads import use_single_threaded_libraries
 
@@ -79,7 +81,7 @@ def eth80(data: Path, settings: Settings) -> dict:
 
 def few_views(objects: Objects, learned: slice, settings: Settings) -> dict:
     """The other views are tested. Then a fifth of the objects at a time is left unlearned."""
-    tested = {n: [views[i] for i in np.delete(range(len(views)), learned)] for n, views in objects.items()}
+    tested = _others(objects, learned)
     library, names = _learned(_views(objects, learned), settings), list(objects)
     known = _ask(library, tested)
     figures = {"views": len(known.right), "named": known.named(), "ms a view": round(known.ms.mean(), 1)}
@@ -91,6 +93,31 @@ def few_views(objects: Objects, learned: slice, settings: Settings) -> dict:
         "unlearned refused": unknown.refused(),
         "named, strict": known.named(STRICT),
         "unlearned refused, strict": unknown.refused(STRICT),
+    }
+
+
+def joining(objects: Objects, learned: slice) -> dict:
+    """Two views at a time stand for a push. Each pair is tried with its object learned, and without."""
+    library, names = _learned(_views(objects, learned), Settings()), list(objects)
+    tracks = [
+        (name, Track(views=[View.from_frame(*view) for view in pair]))
+        for name, views in _others(objects, learned).items()
+        for pair in zip(views[::4], views[1::4], strict=False)
+    ]
+
+    def entry(track: Track) -> str | None:
+        identity = identify(library, track, library.names, IdentitySettings())
+        return identity and identity.name
+
+    known = [(name, entry(track)) for name, track in tracks]
+    groups = _without(library, [names[n::5] for n in range(5)])
+    return {
+        "pushes": len(tracks),
+        "joined": sum(name == found for name, found in known),
+        "joined another": sum(found not in (name, None) for name, found in known),
+        "merged when new": sum(
+            bool(entry(track)) for group in groups for name, track in tracks if name in group
+        ),
     }
 
 
@@ -119,6 +146,7 @@ def measure(data: Path, only: Sequence[str] = SETS, paper: bool = True) -> dict:
     configurations, figures = {"jostle": Settings()} | (PAPER if paper else {}), {}
     if "eth80" in only:
         figures["eth80"] = {name: eth80(data, settings) for name, settings in configurations.items()}
+        figures["eth80"]["joining"] = joining(segmented.eth80(data), slice(0, None, 2))
     for name, (read, splits) in FEW_VIEWS.items():
         if name in only:
             objects = read(data)
@@ -126,6 +154,7 @@ def measure(data: Path, only: Sequence[str] = SETS, paper: bool = True) -> dict:
                 figures[f"{name}, {split}"] = {
                     c: few_views(objects, learned, s) for c, s in configurations.items()
                 }
+                figures[f"{name}, {split}"]["joining"] = joining(objects, learned)
     for name in (name for name in CATALOGUES if name in only):
         figures[name] = {c: catalogue(data / name, settings) for c, settings in configurations.items()}
     return figures
@@ -135,6 +164,10 @@ def _views(objects: Objects, chosen: slice) -> Objects:
     return {name: views[chosen] for name, views in objects.items()}
 
 
+def _others(objects: Objects, chosen: slice) -> Objects:
+    return {name: [views[i] for i in np.delete(range(len(views)), chosen)] for name, views in objects.items()}
+
+
 def _changed(objects: Objects, change: Callable[[Segment], Segment]) -> Objects:
     return {name: list(map(change, views)) for name, views in objects.items()}
 
@@ -142,7 +175,8 @@ def _changed(objects: Objects, change: Callable[[Segment], Segment]) -> Objects:
 def _learned(objects: Objects, settings: Settings) -> Library:
     library = Library(settings=settings)
     for name, views in objects.items():
-        library.add_views(name, [View.from_frame(*view) for view in views])
+        for view in views:
+            library.add(name, *view)
     library.classify(*views[0])  # Loading and training are not part of a view's time.
     return library
 

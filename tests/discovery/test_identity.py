@@ -1,4 +1,7 @@
+import numpy as np
+
 from jostle import Library, Settings, View
+from jostle.demo.artwork import printed_package
 from jostle.discovery.identity import IdentitySettings, identify
 from jostle.discovery.tracks import Track
 from jostle.recognition.naming.paper import WordsAndHues
@@ -47,6 +50,17 @@ def test_the_same_colours_in_another_print_are_another_object():
     library = library_of(tea=box(size, sheet))
     assert name_of(library, track(box(size, sheet), 1), beside=["tea"]) == "tea"
     assert name_of(library, track(box(size, sheet[::-1].copy()), 1)) is None
+
+
+def test_another_flavour_of_a_package_is_another_object():
+    size, front = (0.12, 0.05, 0.16), printed_package(np.random.default_rng(0))
+    flavour = front.copy()
+    flavour[150:250, 40:-40] = 255 - front[150:250, 40:-40]
+    tea, other = (box(size, np.tile(side, (2, 3, 1))) for side in (front, flavour))
+    library, seen = library_of(tea=tea), track(other, 1)
+    assert library.classify(seen.views[0].rgb, seen.views[0].mask)[0].score > 0.9
+    assert name_of(library, seen) is None
+    assert name_of(library, track(tea, 1)) == "tea"
 
 
 def test_the_papers_naming_which_always_names_something_merges_nothing_by_itself():

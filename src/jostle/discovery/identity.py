@@ -1,13 +1,15 @@
 """Whether a library already knows an object that moved."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
+from jostle.discovery.contradiction import ContradictionSettings, contradicts
 from jostle.discovery.tracks import Track
+from jostle.geometry.transforms import inverse
 from jostle.library import Library
 from jostle.recognition.naming.namer import Match
 from jostle.recognition.results import Detection
@@ -29,6 +31,9 @@ class IdentitySettings:
     """Score of `find`, well above what it reports."""
     min_overlap: float = 0.5
     """IoU of the outline and the mask, so that a logo that two packages share is not enough."""
+    check: ContradictionSettings = field(default_factory=ContradictionSettings)
+    copies: ContradictionSettings = field(default_factory=lambda: ContradictionSettings(min_difference=0.17))
+    """For two things on one table: they have the same light, and are as likely two flavours as two copies."""
 
 
 class Identity(NamedTuple):
@@ -48,7 +53,7 @@ def identify(
 
     All views that are clearly named must agree, and one must prove it, by its look or by its print.
     The objects named in `beside` were seen elsewhere at the same time, so `track` is at most a copy of one.
-    Only print can show that.
+    Only print can show that. Where print gives poses, a view must also agree with the object patch by patch.
     """
     named = [
         (view, match) for view in track.views if among and (match := _clear_match(library, view, settings))
@@ -56,16 +61,27 @@ def identify(
     names = {match.name for _, match in named}
     if len(names) != 1 or (name := names.pop()) not in among:
         return None
-    found = [pair for view, _ in named for pair in _found(library, view, name, settings)]
+    sights = [pair for view, _ in named for pair in _found(library, view, name, settings)]
     proves = library.settings.naming.proves
     by_look = any(proves(view, match.score, False) for view, match in named)
-    by_print = not by_look and any(proves(view, match.score, bool(found)) for view, match in named)
+    by_print = not by_look and any(proves(view, match.score, bool(sights)) for view, match in named)
     if not (by_print or (by_look and name not in beside)):
         return None
-    for detection, view in sorted(found, key=lambda pair: -pair[0].score):
-        if detection.T_camera_object is not None and view.T_object_view is not None:
-            return Identity(name, view.T_object_view @ detection.T_camera_object)
-    return Identity(name, None)
+    poses = [
+        (view, found.T_camera_object)
+        for found, view in sorted(sights, key=lambda pair: -pair[0].score)
+        if found.T_camera_object is not None
+    ]
+    learned, check = (
+        library.views(name) if poses else [],
+        settings.copies if name in beside else settings.check,
+    )
+    for view, T_camera_object in poses:
+        if not contradicts(view, inverse(T_camera_object), learned, check):
+            return Identity(
+                name, None if view.T_object_view is None else view.T_object_view @ T_camera_object
+            )
+    return Identity(name, None) if by_look or not poses else None
 
 
 def _clear_match(library: Library, view: View, settings: IdentitySettings) -> Match | None:
