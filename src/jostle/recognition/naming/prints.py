@@ -50,7 +50,7 @@ def print_scores(view: View, recogniser: Recogniser) -> dict[str, float]:
 
 def _brief(settings: Settings) -> Settings:
     looking = replace(settings.looking, corners=_CORNERS, most_pixels=_MOST_PIXELS)
-    return replace(settings, looking=looking, bins=replace(settings.bins, bursts=_PLACES))
+    return replace(settings, looking=looking, bins=settings.bins._replace(bursts=_PLACES))
 
 
 def _lies_on(mask: Mask, outline: Pixels, agreeing: Pixels) -> bool:
