@@ -167,7 +167,7 @@ def test_an_impossible_rig_is_refused(T_left_right, cause):
 def test_the_aggregation_in_bytes_is_the_plain_recurrence():
     rng = np.random.default_rng(0)
     costs, steps, jumps = (
-        rng.integers(*a, np.uint8) for a in [(0, 109, (9, 6, 70)), (10, 25, (10, 70)), (25, 91, (10, 70))]
+        rng.integers(*a, np.uint8) for a in [(0, 109, (9, 6, 70)), (10, 25, (10, 70)), (25, 101, (10, 70))]
     )
     total, apart = 4 * costs.astype(int), abs(np.arange(6)[:, None] - np.arange(6))[..., None]
     for back in (0, 1):

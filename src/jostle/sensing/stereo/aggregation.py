@@ -13,7 +13,7 @@ from jostle.runtime.kernels import inlined, kernel
 _STEP = (24, 10)
 """The penalty for a change of one disparity: within a colour, and across an edge."""
 
-_JUMP = (90, 20)
+_JUMP = (100, 20)
 """For a greater change. With the greatest cost and a step it must fit a byte."""
 
 _CONTRAST = np.exp(-np.maximum(np.arange(256) - 3, 0) / 8)

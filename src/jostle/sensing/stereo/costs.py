@@ -11,11 +11,14 @@ _NEIGHBOURS = np.array(
 )
 """Of the census. A wider one would carry an object's edge further into its background."""
 
+_DISTINCT = 0.5
+"""In [grey levels]: a neighbour that differs less is brighter or darker by chance."""
+
 _ALIKE = 60
 """In [levels], summed over red, green and blue: a neighbour that differs more may be on another surface."""
 
 _COLOUR_CAP = 60
-"""In the same unit: a highlight should cost no more than a wrong match."""
+"""Summed likewise: a highlight should cost no more than a wrong match."""
 
 _OUTSIDE = 30
 """The cost of a match beyond the right picture: that of a poor one, so that its neighbours decide."""
@@ -58,7 +61,7 @@ def _census_row(grey: Array, planes: Array, row: int, bits: Array, counted: Arra
             bits[i] |= bit if other[i] > own[i] else np.uint16(0)
         for i in range(len(bits)):
             gap = np.uint16(_gap(r[i], r2[i]) + _gap(g[i], g2[i]) + _gap(b[i], b2[i]))
-            counted[i] |= bit if gap < _ALIKE else np.uint16(0)
+            counted[i] |= bit if (gap < _ALIKE) & (abs(other[i] - own[i]) > _DISTINCT) else np.uint16(0)
 
 
 @kernel

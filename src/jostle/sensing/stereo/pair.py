@@ -28,6 +28,10 @@ class StereoSettings:
     min_area: int = 60
     """In [px]: a smaller patch at a depth of its own is a mismatch."""
 
+    def __post_init__(self) -> None:
+        if not 0 <= self.colour_eighths <= 8:  # Costs would overflow their bytes.
+            raise InputError(f"Expected colour_eighths from 0 to 8, but got {self.colour_eighths}.")
+
 
 @dataclass(eq=False)
 class StereoPair:
