@@ -10,6 +10,12 @@ import numpy as np
 from jostle.runtime.arrays import Array, Pixels, Transform
 
 
+class Placement(NamedTuple):
+    T_camera_view: Transform
+    sure: bool
+    """False where only a part fits, such as the lid of a can: the rest may be turned another way."""
+
+
 class Candidate(NamedTuple):
     """All pixels are the scene's."""
 
@@ -22,8 +28,8 @@ class Candidate(NamedTuple):
     """(n, 2): the points of the view that were seen to agree."""
     pixels: Pixels
     """Where they were seen."""
-    T_camera_view: Transform | None = None
-    """From the view's own frame, where the search has already found it."""
+    placement: Placement | None = None
+    """Where the search has already found it."""
 
     @classmethod
     def flat(cls, view: int, score: float, homography: Array, outline: Array, matched: Array) -> Candidate:

@@ -16,7 +16,7 @@ import numpy as np
 from jostle.geometry.transforms import apply
 from jostle.motion.agreement import AgreementSettings, agreement
 from jostle.motion.alignment import AlignmentSettings, align
-from jostle.recognition.candidate import Candidate
+from jostle.recognition.candidate import Candidate, Placement
 from jostle.recognition.gallery import Gallery
 from jostle.recognition.scene import Scene
 from jostle.recognition.silhouette import silhouette
@@ -34,7 +34,7 @@ _TAKEN = 0.08
 
 class Checked(NamedTuple):
     score: float
-    T_camera_view: Transform
+    placement: Placement
     agreed: Pixels
     """In the cells of the frame's surface."""
 
@@ -49,6 +49,8 @@ class SolidCheck:
     """The number of printed cells that must agree for a score of one half."""
     half_agreement: float = 0.35
     """The same for the mean agreement, from −1 to 1, of the cells that should be in sight."""
+    sure_agreement: float = 0.62
+    """The mean agreement from which a pose is given. A right lid on a wrongly turned can stays below it."""
     alignment: AlignmentSettings = field(default_factory=AlignmentSettings)
     agreement: AgreementSettings = field(default_factory=AgreementSettings)
 
@@ -74,12 +76,12 @@ class SolidCheck:
             if free[*proposal.cells_after.T].mean() < 0.5:
                 continue
             view = gallery.entries[number].load_view()
-            score, pose, agreed = self.check(view, surface, proposal.T_after_before)
+            score, placement, agreed = self.check(view, surface, proposal.T_after_before)
             failures += score < self.settled
             if score >= min_score and len(agreed):
                 pixels = scene.from_frame(camera.project(surface.camera.backproject(agreed)))
-                outline = scene.from_frame(silhouette([(view, pose)], camera))
-                found.append(Candidate(number, score, outline, 1.0, np.zeros((0, 2)), pixels, pose))
+                outline = scene.from_frame(silhouette([(view, placement.T_camera_view)], camera))
+                found.append(Candidate(number, score, outline, 1.0, np.zeros((0, 2)), pixels, placement))
                 self._take(free, found[-1], scene)
         return found
 
@@ -88,14 +90,17 @@ class SolidCheck:
         distance = max(float(np.nanmedian(apply(T_camera_view, view.cloud(200)[0])[:, 2])), _NEAREST)
         source, mask = view.surface(view.pixel_m * target.camera.fx / distance)
         if not mask.any():
-            return Checked(0.0, T_camera_view, np.zeros((0, 2)))
+            return Checked(0.0, Placement(T_camera_view, sure=False), np.zeros((0, 2)))
         pose = align(source, target, mask, T_camera_view, self.alignment)
         seen = agreement(source, target, pose, self.agreement, mask)
         in_sight = seen.landed | seen.floating
         printed = max(float((seen.score * seen.printed).sum()), 1.0)
         mean = float(seen.score.sum() / (in_sight.sum() + 1))
         odds = min(2 * math.log(printed / self.half_print), 10 * (mean - self.half_agreement))
-        return Checked(1 / (1 + math.exp(-odds)), pose, seen.target[::2, ::2][seen.score[::2, ::2] > 0.5])
+        placement = Placement(pose, sure=mean >= self.sure_agreement)
+        return Checked(
+            1 / (1 + math.exp(-odds)), placement, seen.target[::2, ::2][seen.score[::2, ::2] > 0.5]
+        )
 
     def _take(self, free: Mask, candidate: Candidate, scene: Scene) -> None:
         """Clear the cells around the points at which a sure candidate agreed."""
