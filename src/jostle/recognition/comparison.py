@@ -23,6 +23,12 @@ _TILE = 8
 _SAME_SPOT = 0.12
 """In [unit]: within this, alignment leads two places of one view to the same end."""
 
+_FIRST_REACH = 0.25
+"""In [unit]: how far around the matches cells are trusted at first. It doubles with each step."""
+
+_FINEST_USED = 0.6
+"""In [px / sample]: the finest level is skipped where the picture has less detail."""
+
 _GOOD_FIT = 0.7
 """A correlation that a cell seldom reaches by chance."""
 
@@ -36,6 +42,11 @@ class Effort(NamedTuple):
     """Cells of the middle level that fit exactly at a sure place."""
     rival: float = 0.15
     """Share of a sure place's votes that another needs to be tried on top of it. Look-alikes have more."""
+    pinned: float = 2.5
+    """Votes from which a place that is not sure is tried again, without aligning on the coarsest level.
+
+    Few coarse cells show on a mostly hidden object, and the others lead the alignment astray.
+    """
     steps: tuple[int, int, int] = (4, 3, 1)
     """The most steps of alignment on each level."""
     settled: float = 0.5
@@ -60,37 +71,39 @@ class Comparisons(NamedTuple):
 def compare(
     places: Places, cells: Cells, extents: Array, levels: Layers, rgb: Rgb, effort: Effort
 ) -> Comparisons:
-    places = places._replace(homography=places.homography.copy())
-    kept, fits, colours = _compare_all(places, cells, extents, levels, rgb, effort)
-    return Comparisons(places.views[kept], places.homography[kept], fits, colours)
+    return Comparisons(*_compare_all(places, cells, extents, levels, rgb, effort))
 
 
 @kernel
 def _compare_all(
     places: Places, cells: Cells, extents: Array, levels: Layers, rgb: Array, effort: Effort
-) -> tuple[Array, Array, Array]:
-    kept, count, failures = np.empty(len(places.views), np.int64), 0, 0
-    fits = np.empty((len(kept), BLOCK_STARTS[-1], 4, LANES), np.float32)
-    colours = np.empty((len(kept), COLOUR_POINTS, 3), np.float32)
+) -> tuple[Array, Array, Array, Array]:
+    room, count, failures = 2 * len(places.views), 0, 0
+    views, homography = np.empty(room, np.int64), np.empty((room, 3, 3))
+    fits = np.empty((room, BLOCK_STARTS[-1], 4, LANES), np.float32)
+    colours = np.empty((room, COLOUR_POINTS, 3), np.float32)
     claims = np.zeros((rgb.shape[0] // _TILE + 1, rgb.shape[1] // _TILE + 1), np.float32)
     middle = slice(BLOCK_STARTS[1], BLOCK_STARTS[2])
-    for i in range(len(kept)):
-        v, h, support = places.views[i], places.homography[i], places.support[i]
+    for i in range(len(places.views)):
+        v, guess, support, weight = places.views[i], places.homography[i], places.support[i], places.weight[i]
         if failures == effort.failures:
             break
-        if not _plausible(h, extents[v]) or _repeats(places, i, kept[:count]):
+        if not _plausible(guess, extents[v]) or _repeats(v, guess, support, views[:count], homography):
             continue
-        if places.weight[i] < effort.rival * _claim_on(claims, h, support):
+        if weight < effort.rival * _claim_on(claims, guess, support):
             continue
         failures += 1
-        if _settle(levels, h, support, extents[v], cells.templates[v], cells.facts[v], fits[count], effort):
-            if exact_cells(cells.facts[v, middle], fits[count, middle]) >= effort.sure_cells:
-                _claim(claims, h, cells.facts[v, middle], fits[count, middle], places.weight[i])
-                failures -= 1
-            _read_colours(rgb, h, cells.colours[v], colours[count])
-            kept[count] = i
-            count += 1
-    return kept[:count], fits[:count], colours[:count]
+        for start in range(1 + (weight >= effort.pinned)):
+            h, facts, fit = homography[count], cells.facts[v], fits[count]
+            h[:] = guess
+            if _settle(levels, h, support, extents[v], cells.templates[v], facts, fit, start, effort):
+                _read_colours(rgb, h, cells.colours[v], colours[count])
+                views[count], count = v, count + 1
+                if exact_cells(facts[middle], fit[middle]) >= effort.sure_cells:
+                    _claim(claims, h, facts[middle], fit[middle], weight)
+                    failures -= 1
+                    break
+    return views[:count], homography[:count], fits[:count], colours[:count]
 
 
 @kernel
@@ -102,18 +115,22 @@ def _settle(
     templates: Array,
     facts: Array,
     fits: Array,
+    start: int,
     effort: Effort,
 ) -> bool:
-    """Align `h` level by level. False as soon as the place shows too little of the view."""
+    """Align `h` from the level `start` down. False as soon as the place shows too little of the view."""
     fits.fill(0)
     for level in range(len(SCALES)):
         scale, blocks = SCALES[level], slice(BLOCK_STARTS[level], BLOCK_STARTS[level + 1])
-        if level == 2 and size_at(h, support[0], support[1]) < 0.6 * scale:
+        if level == 2 and size_at(h, support[0], support[1]) < _FINEST_USED * scale:
             break
         for attempt in range(effort.steps[level]):
             fit_cells(levels.pixels, levels.layout, h, scale, templates[blocks], facts[blocks], fits[blocks])
-            moved = align(h, scale, facts[blocks], fits[blocks], support, 0.25 * 2.0 ** (attempt + level))
-            least = effort.first_cells if level + attempt == 0 else effort.cells[level]
+            if level < start:
+                break
+            reach = _FIRST_REACH * 2.0 ** (attempt + level - 2 * start)
+            moved = align(h, scale, facts[blocks], fits[blocks], support, reach)
+            least = effort.first_cells if level == start and attempt == 0 else effort.cells[level]
             if not _plausible(h, extent) or exact_cells(facts[blocks], fits[blocks]) < least:
                 return False
             if moved < effort.settled:
@@ -138,14 +155,13 @@ def _plausible(h: Array, extent: Array) -> bool:
 
 
 @inlined
-def _repeats(places: Places, i: int, kept: Array) -> bool:
-    """Whether a place that was kept puts the matches of place `i` where that one does."""
-    u, v = places.support[i, 0], places.support[i, 1]
-    x, y = map_point(places.homography[i], u, v)
-    for k in kept:
-        if places.views[k] == places.views[i]:
-            kx, ky = map_point(places.homography[k], u, v)
-            if math.hypot(kx - x, ky - y) < _SAME_SPOT * size_at(places.homography[k], u, v):
+def _repeats(view: int, guess: Array, support: Array, views: Array, homography: Array) -> bool:
+    """Whether a place that was kept puts the matches of a new one where its `guess` does."""
+    x, y = map_point(guess, support[0], support[1])
+    for k in range(len(views)):
+        if views[k] == view:
+            kx, ky = map_point(homography[k], support[0], support[1])
+            if math.hypot(kx - x, ky - y) < _SAME_SPOT * size_at(homography[k], support[0], support[1]):
                 return True
     return False
 
