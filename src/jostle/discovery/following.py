@@ -64,6 +64,8 @@ class Step(NamedTuple, Generic[Seen]):
     """Numbers, which are the same in both."""
     merged: dict[int, int]
     """The ids that turned out to be parts, and the id of the whole."""
+    split: dict[int, int]
+    """The new ids of pieces, and the id of the hypothesis that each was cut from."""
 
 
 def follow(frames: Iterable[Frame], method: Method[Seen], rng: np.random.Generator) -> Iterator[Step[Seen]]:
@@ -93,11 +95,11 @@ class _Follower(Generic[Seen]):
 
     def start(self, seen: Seen) -> Step[Seen]:
         sight = Sight(0, seen, {number: self._new(0) for number in seen.shapes}, np.eye(4))
-        return Step(sight, sight, [], {})
+        return Step(sight, sight, [], {}, {})
 
     def step(self, before: Sight[Seen], seen: Seen, index: int) -> Step[Seen]:
         compared = self._method.compare(before.seen, seen, self._rng)
-        before, merged = self._revised(before, compared.before)
+        before, merged, split = self._revised(before, compared.before)
         motions = {
             n: m for n, m in compared.motions.items() if n in before.places and n in compared.after.shapes
         }
@@ -106,20 +108,25 @@ class _Follower(Generic[Seen]):
             for number in compared.after.shapes
         }
         after = Sight(index, compared.after, places, compared.T_after_before @ before.T_camera_first)
-        return Step(before, after, [number for number, motion in motions.items() if motion.moved], merged)
+        return Step(
+            before, after, [number for number, motion in motions.items() if motion.moved], merged, split
+        )
 
-    def _revised(self, old: Sight[Seen], seen: Seen) -> tuple[Sight[Seen], dict[int, int]]:
+    def _revised(self, old: Sight[Seen], seen: Seen) -> tuple[Sight[Seen], dict[int, int], dict[int, int]]:
         """The largest piece of a hypothesis that split keeps its id, and every piece has its past."""
         shared = _shared(seen.labels, old.seen.labels)
         places: dict[int, Place] = {}
+        split: dict[int, int] = {}
         for number in sorted(seen.shapes, key=lambda n: -shared[n : n + 1, 1:].max(initial=0)):
             place = old.places.get(_main(shared, number)) or self._new(old.index)
-            taken = any(place.id == other.id for other in places.values())
-            places[number] = replace(place, id=next(self._ids)) if taken else place
+            if any(place.id == other.id for other in places.values()):
+                split[piece := next(self._ids)] = place.id
+                place = replace(place, id=piece)
+            places[number] = place
         kept = {place.id for place in places.values()}
         wholes = {p.id: places.get(_main(shared.T, n)) for n, p in old.places.items() if p.id not in kept}
         merged = {part: whole.id for part, whole in wholes.items() if whole is not None}
-        return replace(old, seen=seen, places=places), merged
+        return replace(old, seen=seen, places=places), merged, split
 
     def _new(self, index: int) -> Place:
         return Place(next(self._ids), index, np.eye(4))
@@ -130,7 +137,13 @@ def _completed(step: Step[Seen], other: Step[Seen]) -> Step[Seen]:
     shared, places = _shared(step.after.seen.labels, other.after.seen.labels), dict(step.after.places)
     for number, place in step.after.places.items():
         known = other.after.places.get(_main(shared, number))
-        if place.start == step.after.index and known and all(known.id != p.id for p in places.values()):
+        is_new = place.start == step.after.index
+        if (
+            is_new
+            and known
+            and known.id not in other.split
+            and all(known.id != p.id for p in places.values())
+        ):
             places[number] = known
     return step._replace(after=replace(step.after, places=places))
 

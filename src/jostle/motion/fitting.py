@@ -41,6 +41,8 @@ class Fits(NamedTuple):
     """Mean correlation of their detail, which is also 0 where both are plain."""
     overlap: Array
     """Share of the cells that should be in sight."""
+    painted: Array
+    """Share of the cells whose colour and detail were compared."""
 
 
 def fit_regions(
@@ -62,7 +64,7 @@ def fit_regions(
     _fit(*own, *other, T, np.ascontiguousarray(twists), np.array(reaches), theirs.points.mean(axis=0), sums)
     shape = (sums[:, _SHAPE] + 1) / (sums[:, _COUNTED] + 1)
     hue, clash, match = (sums[:, _HUE:] + np.array([1, 1, 0])).T / (sums[:, _PAINTED] + 2)
-    return Fits(T, shape, hue, clash, match, sums[:, _COUNTED] / (len(own[0]) + len(other[0])))
+    return Fits(T, shape, hue, clash, match, *sums.T[[_COUNTED, _PAINTED]] / (len(own[0]) + len(other[0])))
 
 
 @kernel

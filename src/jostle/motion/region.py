@@ -38,7 +38,13 @@ class Region:
         )
         inner = cv2.erode(inside.view(np.uint8), np.ones((5, 5), np.uint8))
         own, top, left = np.flatnonzero(inside), window[0].start, window[1].start
-        values = surface.points, surface.normals, surface.detail, surface.colour, surface.noise
+        values = (
+            surface.points,
+            surface.normals,
+            _own_detail(surface.grey[window], inside),
+            surface.colour,
+            surface.noise,
+        )
         field = _packed(*values, top, left, inner, nearest, own)
         golden = (np.arange(min(len(own), most)) * 0.6180339887 % 1 * len(own)).astype(int)
         fx, fy, cx, cy = intrinsics(surface.camera)
@@ -51,6 +57,13 @@ class Region:
     @property
     def normals(self) -> Array:
         return self.cells[:, NORMAL : NORMAL + 3].astype(float)
+
+
+def _own_detail(grey: Array, inside: Mask) -> Array:
+    """Like `Surface.detail`, but blind to the outline, which would look like print that never turns."""
+    weight = cv2.erode(inside.view(np.uint8), np.ones((3, 3), np.uint8)).astype(np.float32) + np.float32(1e-4)
+    total, count = (cv2.GaussianBlur(values, (13, 13), 3.0) for values in (grey * weight, weight))
+    return np.asarray(grey - total / count)
 
 
 @kernel
@@ -76,7 +89,7 @@ def _packed(
             for k in range(2):
                 field[i, j, HUE + k] = colour[y, x, 2 * k] - colour[y, x, 1]
             field[i, j, DETAIL], field[i, j, NOISE], field[i, j, INNER] = (
-                detail[y, x],
+                detail[i, j],
                 noise[y, x],
                 inner[i, j],
             )

@@ -38,6 +38,10 @@ class SweepSettings:
     """In [rad]. Shading and highlights stay with the light, so they speak for any turn smaller than this."""
     unturned_trust: float = 0.4
     """Such a turn is judged by shape and hue alone, and this share of its lead counts."""
+    min_print: float = 0.2
+    """Matching detail, short of which shape and hue alone count: a plain box fits after a half turn too."""
+    tipping: float = 0.2
+    """Misfit that is added for tipping or rolling, which is rarer than sliding."""
     shape_lead: float = 0.045
     max_rival_looks: float = 0.6
     min_rival_overlap: float = 0.45
@@ -52,6 +56,8 @@ class Slide(NamedTuple):
     """Misfit, as in `Fits`."""
     looks: float
     """Misfit of hue and detail: under 0.5 for one object, and over 1 for two with different print."""
+    painted: float
+    """Share of the cells that `looks` rests on."""
     rotation_known: bool
 
 
@@ -80,10 +86,11 @@ class Sweep:
         """The best of the turns and a motion that a few landmarks suggest, which shading may have given."""
         fits = self._polished(np.concatenate([T_after_before[None], self._finalists()]))
         backed = (_angles(fits.T, T_after_before) < self._settings.distinct) & ~self._is_unturned(fits)
-        backed &= fits.T[:, :3, :3] @ (self._up @ self._T_still[:3, :3]) @ self._up > np.cos(
+        upright = fits.T[:, :3, :3] @ (self._up @ self._T_still[:3, :3]) @ self._up > np.cos(
             self._settings.distinct
         )
-        return self._chosen(fits, _misfits(fits, self._settings) - self._settings.min_lead * backed)
+        favour = np.where(upright, self._settings.min_lead * backed, -self._settings.tipping)
+        return self._chosen(fits, _misfits(fits, self._settings) - favour)
 
     def against_print(self, T_after_before: Transform) -> Slide | None:
         """A turn that fits the shape better than a motion that print supports: cartons repeat their faces."""
@@ -121,12 +128,17 @@ class Sweep:
     def _chosen(self, fits: Fits, misfits: Array) -> Slide:
         settings = self._settings
         best = int(np.argmin(misfits + settings.min_lead * _angles(fits.T, self._T_still) / np.pi))
+        bare = np.dot(settings.weights[:2], (fits.shape, fits.hue))
         if self._is_unturned(fits)[best]:
-            misfits = np.dot(settings.weights[:2], (fits.shape, fits.hue)) * settings.unturned_trust
+            misfits = bare * settings.unturned_trust
+        elif fits.match[best] < settings.min_print:
+            misfits = bare
         known = _leads(fits, misfits, best, settings) and is_rotation_fixed(
             self._ours, self._theirs, fits.T[best], settings
         )
-        return Slide(fits.T[best], float(fits.shape[best]), float(_looks(fits)[best]), known)
+        return Slide(
+            fits.T[best], float(fits.shape[best]), float(_looks(fits)[best]), float(fits.painted[best]), known
+        )
 
 
 def is_rotation_fixed(

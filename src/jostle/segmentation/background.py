@@ -32,7 +32,7 @@ class BackgroundSettings:
     min_floor_drop: float = 0.5
     """In [m]: the lowest level is the floor if the next is this far above. Shelves are closer together."""
     trials: int = 24
-    """Cells whose tangent plane is tried, for each plane."""
+    """For each plane."""
 
 
 class Support(NamedTuple):
@@ -57,6 +57,8 @@ class Background(NamedTuple):
     """(n, 4), in the form of `jostle.geometry.plane`."""
     supports: list[Support]
     """The table first."""
+    roughness: float
+    """In [rad]: the median tilt of the planes' cells, which shows how wavy the sensor makes a flat thing."""
 
     @property
     def ground(self) -> Array:
@@ -79,7 +81,11 @@ def find_background(surface: Surface, settings: BackgroundSettings, rng: np.rand
     planes = np.reshape([plane for plane, _ in found], (-1, 4))
     cells, near = _on_planes(*fine, planes.astype(np.float32), np.cos(settings.max_tilt))
     standing = np.isfinite(coarse.tolerance) & ~near[::_STRIDE, ::_STRIDE]
-    return Background(cells, near & ~cells, planes, _supports(found, coarse.points, standing, settings))
+    cosines = np.concatenate([[1.0], *(coarse.normals[on_it] @ plane[:3] for plane, on_it in found[:1])])
+    roughness = float(np.arccos(min(np.median(cosines), 1)))
+    return Background(
+        cells, near & ~cells, planes, _supports(found, coarse.points, standing, settings), roughness
+    )
 
 
 def length_of(points: Points) -> float:
@@ -114,16 +120,21 @@ def _broad_planes(
 
 
 def _likeliest_plane(sample: _Grid, settings: BackgroundSettings) -> Array | None:
-    """One cell with its normal proposes a plane, so even a small one is soon hit upon."""
+    """A trial is a cell and two near its tangent plane, so that even a small plane is soon hit upon."""
     points, normals, tolerance = sample
-    tangents = np.column_stack([normals, -(normals * points).sum(axis=1)])
+    seeds, min_cosine = np.arange(settings.trials), np.cos(settings.max_tilt)
+    offsets = points - points[seeds, None]
+    rise = (offsets @ normals[seeds, :, None])[..., 0]
+    along = rise**2 < (settings.max_tilt / 2) ** 2 * np.einsum("ijk,ijk->ij", offsets, offsets)
+    along &= normals[seeds] @ normals.T > min_cosine
+    # The sample is in random order, so the first two past a different place for each trial are a fair draw.
+    turn = (np.arange(len(points)) - seeds[:, None] * (len(points) // len(seeds))) % len(points)
+    others = np.argpartition(np.where(along, turn, len(points) + turn), 2, axis=1)[:, :2]
     found = ransac(
-        np.arange(settings.trials)[:, None],
-        fit=lambda chosen: tangents[chosen[:, 0]] if chosen.shape[1] < 3 else fit_plane(points[chosen]),
+        np.column_stack([seeds, others]),
+        fit=lambda chosen: fit_plane(points[chosen]),
         errors=lambda planes: np.where(
-            planes[:, :3] @ normals.T > np.cos(settings.max_tilt),
-            np.abs(height_above(planes, points)),
-            np.inf,
+            planes[:, :3] @ normals.T > min_cosine, np.abs(height_above(planes, points)), np.inf
         ),
         tolerance=tolerance[:, 0],
     )
@@ -142,8 +153,11 @@ def _supports(
     up = found[0][0][:3]
     level = [(plane, points[cells]) for plane, cells in found if plane[:3] @ up > np.cos(settings.max_tilt)]
     heights = np.array([(on_it @ up).mean() for _, on_it in level])
-    if len(level) > 1 and np.diff(np.sort(heights))[0] > settings.min_floor_drop:
-        del level[heights.argmin()]
+    rungs = np.sort(heights)
+    lowest = rungs[1:][np.diff(rungs) > settings.min_floor_drop].min(initial=np.inf)
+    level = [
+        each for each, height in zip(level, heights, strict=True) if height >= lowest or np.isinf(lowest)
+    ]
     across = np.linalg.svd(up[None])[2][1:].T
     return [
         Support(plane, across, cv2.convexHull((on_it @ across).astype(np.float32))) for plane, on_it in level

@@ -138,5 +138,5 @@ class Claims:
         apart = np.maximum(still - np.maximum(moving, 0), -moving) > settings.min_split_score
         own = (total(claim.anchor) > 0) | (taken > left)
         beside = self.scene.neighbours[own].any(axis=0) & (left < settings.max_scrap * body.sum())
-        scrap = beside & ~apart & (moving > -settings.doubt)
+        scrap = beside & (still < -settings.doubt) & (moving > -settings.doubt)
         return np.asarray(free & (scrap | (own & ~(apart & (left >= settings.min_split_cells))))[self.labels])

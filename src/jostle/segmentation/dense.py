@@ -39,7 +39,9 @@ class Hypotheses:
 
     @cached_property
     def shapes(self) -> Mapping[int, Shape]:
-        return classify_shapes(self.scene.surface, self.scene.objects, self.settings)
+        return classify_shapes(
+            self.scene.surface, self.scene.objects, self.scene.background.roughness, self.settings
+        )
 
 
 @dataclass(frozen=True)

@@ -19,6 +19,10 @@ class GroupingSettings:
     """Share of its border with a plane that has no step or crease, at which a low piece is a swelling."""
     max_warp: float = 0.03
     """Height of such a swelling, as a share of its depth."""
+    max_wave: tuple[float, float] = (0.04, 0.13)
+    """Height of a ripple over its depth, for each radian of roughness: of any hue, and of the table's."""
+    table_colour: float = 0.8
+    """Likeness, from 0 to 1, of such hues."""
     max_length: float = 0.6
     """In [m]: anything longer is furniture."""
     max_height: float = 0.5
@@ -52,10 +56,11 @@ def group_segments(
     Each rule gives a square table of how strongly the piece of a row asks to join that of a column.
     """
     pieces = Pieces.measure(surface, segments, background.ground)
+    table = _sampled(surface, background)
     contacts = Contacts.measure(surface, segments, background.cells)
     groups = _numbered(
-        _is_supported(pieces, background.supports, settings)
-        & ~_is_background(pieces, contacts, background, settings)
+        _is_supported(pieces, contacts, background.supports, settings)
+        & ~_is_background(pieces, contacts, table, background, settings)
     )
     pieces, contacts = pieces.joined(groups), contacts.joined(groups)
     for rule in (_fragments, _insides, _insides, _insides, _parts, _fragments, _continuations):
@@ -65,20 +70,25 @@ def group_segments(
             joined = _granted(wishes)
             groups, pieces, contacts = joined[groups], pieces.joined(joined), contacts.joined(joined)
     numbers = _numbered((pieces.cells >= settings.min_cells) & (pieces.area >= settings.min_area))
-    return _with_bottoms(surface, background, numbers[groups].take(segments), pieces.joined(numbers))
+    return _with_bottoms(surface, numbers[groups].take(segments), pieces.joined(numbers), table)
 
 
-def _with_bottoms(surface: Surface, background: Background, objects: Array, pieces: Pieces) -> Array:
+def _sampled(surface: Surface, background: Background) -> Pieces:
+    """The background as the last piece, from a few of its cells."""
+    labels = np.zeros(background.cells.shape, np.int32)
+    labels[::5, ::5] = background.cells[::5, ::5]
+    return Pieces.measure(surface, labels, background.ground)
+
+
+def _with_bottoms(surface: Surface, objects: Array, pieces: Pieces, table: Pieces) -> Array:
     """The bottom of a pot is level with the table. Unlike the gap in a handle, it has the pot's colour."""
     gaps, around = enclosures(objects, objects == 0)
     if not around.any():
         return objects
     numbers = _numbered(around > 0)
-    labels, table = numbers.take(gaps) * surface.valid, numbers.max() + 1
-    labels[::6, ::6][background.cells[::6, ::6] & (labels[::6, ::6] == 0)] = table
-    inner = Pieces.measure(surface, labels, background.ground)
+    inner = Pieces.measure(surface, numbers.take(gaps) * surface.valid, np.zeros(4))
     rows = np.minimum(numbers, len(inner.cells) - 1)
-    own = inner.likeness(pieces)[rows, around] > inner.likeness(inner)[rows, -1]
+    own = inner.likeness(pieces)[rows, around] > inner.likeness(table)[rows, -1]
     return np.asarray(objects + (around * own).take(gaps) * surface.valid)
 
 
@@ -88,12 +98,16 @@ def _numbered(kept: Array) -> Array:
 
 
 def _is_background(
-    pieces: Pieces, contacts: Contacts, background: Background, settings: GroupingSettings
+    pieces: Pieces, contacts: Contacts, table: Pieces, background: Background, settings: GroupingSettings
 ) -> Array:
-    """Furniture, and swellings of a plane where the sensor bends it."""
-    low = np.abs(height_above(background.planes, pieces.centre)) < settings.max_warp * pieces.centre[:, 2]
-    gentle = contacts.gentle[0] > settings.min_gentle * contacts.touching[0]
-    return np.asarray((gentle & low.any(axis=0)) | (pieces.sides[:, 2] > settings.max_length))
+    """Furniture, and swellings of a plane where the sensor bends it or blurs it into an object."""
+    height = np.abs(height_above(background.planes, pieces.centre)).min(axis=0, initial=np.inf)
+    depth, alike = pieces.centre[:, 2], pieces.hue_likeness(table)[:, -1] > settings.table_colour
+    bent = (contacts.gentle[0] > settings.min_gentle * contacts.touching[0]) & (
+        height < settings.max_warp * depth
+    )
+    wave = height < np.take(settings.max_wave, alike) * background.roughness * depth
+    return np.asarray(bent | wave | (pieces.sides[:, 2] > settings.max_length))
 
 
 def _fragments(pieces: Pieces, contacts: Contacts, settings: GroupingSettings) -> Array:
@@ -137,11 +151,15 @@ def _granted(wishes: Array) -> Array:
     return np.unique(groups, return_inverse=True)[1]
 
 
-def _is_supported(pieces: Pieces, supports: list[Support], settings: GroupingSettings) -> Array:
-    """Whether each is above a table or a shelf, if there is any."""
+def _is_supported(
+    pieces: Pieces, contacts: Contacts, supports: list[Support], settings: GroupingSettings
+) -> Array:
+    """Whether each is above a table or a shelf, or joined to a piece that is, if there is any."""
     centres, kept = pieces.centre, np.full(len(pieces.cells), not supports)
     for support in supports:
         heights = height_above(support.plane, centres)
-        for number in np.flatnonzero((heights > 0) & (heights < settings.max_height) & ~kept):
-            kept[number] = support.distance_outside(centres[number]) < settings.overhang
+        above = (heights > 0) & (heights < settings.max_height) & (pieces.cells > 0)
+        over = np.zeros_like(kept)
+        over[above] = [support.distance_outside(centre) < settings.overhang for centre in centres[above]]
+        kept |= over | (above & (contacts.touching[over].sum(axis=0) >= settings.min_lines))
     return kept

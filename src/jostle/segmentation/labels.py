@@ -6,6 +6,8 @@ import numpy as np
 from jostle.runtime.arrays import Array, Mask
 from jostle.runtime.kernels import kernel
 
+_CRUMB = 20
+
 
 def cross_counts(first: Array, second: Array, weights: Array | None = None) -> Array:
     """At [a, b], how many places (or how much of `weights`) are a in `first` and b in `second`."""
@@ -19,6 +21,11 @@ def members(labels: Array) -> dict[int, Array]:
     """For each number but 0, the flat indices of its places, in order."""
     order, ends = _sorted_places(labels.ravel().astype(np.int32, copy=False))
     return {n: order[ends[n - 1] : ends[n]] for n in range(1, len(ends)) if ends[n] > ends[n - 1]}
+
+
+def without_crumbs(labels: Array) -> Array:
+    """`labels`, less the numbers that have too few places left to be anything."""
+    return np.asarray(labels * (np.bincount(labels[labels > 0], minlength=1) >= _CRUMB).take(labels))
 
 
 def nearest_labels(seeds: Array, region: Mask) -> Array:

@@ -22,18 +22,24 @@ from jostle.segmentation.verifier import MovedBody
 @dataclass(frozen=True)
 class PairingSettings:
     min_cells: int = 30
+    """Of a region."""
     min_likeness: float = 0.5
     """Of the colours of two views, which may show different faces."""
     max_rise: float = 0.025
     """In [m]: between the tops of two views of a thing that slid."""
+    min_contradicted: float = 0.05
+    """Share of a pair that cannot have stood still. One thing hidden and another uncovered is no move."""
     max_sweeps: int = 16
+    """Pairs tried for two frames, at about 2 ms each."""
     good_shape: float = 0.15
     """The misfit at which a pair is taken at once."""
-    max_shape: float = 0.33
-    """Up to which it is taken if nothing fits better. Different objects seldom come under 0.4."""
+    max_shape: tuple[float, float] = (0.33, 0.42)
+    """Up to which it is taken if nothing fits better; the second if the two look just the same."""
     max_looks: float = 0.85
-    min_tipped_likeness: float = 0.85
-    """With no motion that fits, colour is the main evidence."""
+    min_painted: float = 0.3
+    """As in `Slide`. After a quarter turn, a thin box shows too little in both views to judge its looks."""
+    same_colours: float = 0.82
+    """The likeness that stands in for a comparison of print, or for a motion that fits."""
     max_tipped_growth: float = 1.35
     """Between the lengths of two views of such a thing."""
     sweep: SweepSettings = field(default_factory=SweepSettings)
@@ -52,6 +58,11 @@ class Suspects(NamedTuple):
 
     def mask(self, region: int) -> Mask:
         return np.asarray(self.holds[region].take(self.parts))
+
+    def shares(self, cells: Mask) -> Array:
+        """Of each region."""
+        counts = np.bincount(self.parts[cells], minlength=self.holds.shape[1])
+        return np.asarray(self.holds @ counts / self.pieces.cells)
 
 
 def find_suspects(stillness: Stillness, free: Mask, settings: PairingSettings) -> Suspects:
@@ -82,13 +93,19 @@ def find_slides(
     """The pairs that a turn and a shift along the table bring together."""
     sides, up = (ours, theirs), theirs.stillness.scene.background.ground[:3]
     region = cache(lambda side, n: Region.cut(sides[side].stillness.scene.surface, sides[side].mask(n), 400))
-    promise = _promise(ours.pieces, theirs.pieces, T_still, settings)
+    likeness = ours.pieces.likeness(theirs.pieces)
+    promise = (
+        likeness**2
+        * (likeness > settings.min_likeness)
+        * _promise(ours.pieces, theirs.pieces, T_still, settings)
+    )
+    promise *= (_contradicted(ours)[:, None] + _contradicted(theirs)) > settings.min_contradicted
     fair: dict[tuple[int, int], Slide] = {}
     for sweeps in range(settings.max_sweeps + promise.size):
         if sweeps < settings.max_sweeps and promise.max(initial=0) > 0:
             i, j = divmod(int(promise.argmax()), promise.shape[1])
             slide, promise[i, j] = Sweep(region(0, i), region(1, j), T_still, up, settings.sweep).best(), 0
-            if slide.shape < settings.max_shape and slide.looks < settings.max_looks:
+            if _is_fair(slide, likeness[i, j], settings):
                 fair[i, j] = slide
             if (i, j) not in fair or slide.shape > settings.good_shape:
                 continue
@@ -108,9 +125,7 @@ def find_tipped(
     """The pairs that are alike in colour and length but not in height, and like nothing else."""
     a, b = ours.pieces, theirs.pieces
     likeness, growth = a.likeness(b), a.sides[:, 2:] / b.sides[:, 2]
-    alike = (likeness > settings.min_tipped_likeness) & (
-        np.maximum(growth, 1 / growth) < settings.max_tipped_growth
-    )
+    alike = (likeness > settings.same_colours) & (np.maximum(growth, 1 / growth) < settings.max_tipped_growth)
     alike &= _is_one_and_gone(ours)[:, None] & _is_one_and_gone(theirs)
     tipped = alike & (np.abs(a.top[:, None] - b.top) > settings.max_rise)
     for i, j in sorted(np.argwhere(tipped).tolist(), key=lambda pair: -a.cells[pair[0]] - b.cells[pair[1]]):
@@ -122,21 +137,26 @@ def find_tipped(
             yield MovedBody(ours.mask(i), theirs.mask(j), T, False)
 
 
+def _is_fair(slide: Slide, likeness: float, settings: PairingSettings) -> bool:
+    alike = likeness > settings.same_colours
+    if slide.looks > settings.max_looks:
+        return alike and slide.painted < settings.min_painted and slide.shape < settings.good_shape
+    return slide.shape < settings.max_shape[int(alike and slide.looks < settings.max_looks / 3)]
+
+
 def _promise(a: Pieces, b: Pieces, T_still: Transform, settings: PairingSettings) -> Array:
-    """The order in which pairs are tried: large and alike first, and of two twins the nearer. 0 is never."""
-    likeness = a.likeness(b)
-    possible = (likeness > settings.min_likeness) & (np.abs(a.top[:, None] - b.top) < settings.max_rise)
+    """The order in which pairs are tried: large ones first, and of two twins the nearer. 0 is never."""
+    possible = np.abs(a.top[:, None] - b.top) < settings.max_rise
     distance = np.linalg.norm(apply(T_still, a.centre)[:, None] - b.centre, axis=2)
-    return np.asarray(
-        possible * likeness**2 * np.sqrt(np.minimum(a.area[:, None], b.area)) / (0.3 + distance)
-    )
+    return np.asarray(possible * np.sqrt(np.minimum(a.area[:, None], b.area)) / (0.3 + distance))
+
+
+def _contradicted(suspects: Suspects) -> Array:
+    return suspects.shares(suspects.stillness.found.score < 0)
 
 
 def _is_one_and_gone(suspects: Suspects) -> Array:
     """Whether each region is one whole hypothesis, a good part of which the other scene sees through."""
-    floating = np.bincount(
-        suspects.parts[suspects.stillness.found.floating], minlength=suspects.holds.shape[1]
-    )
     return np.asarray(
-        (suspects.holds.sum(axis=1) == 2) & (suspects.holds @ floating > suspects.pieces.cells / 5)
+        (suspects.holds.sum(axis=1) == 2) & (suspects.shares(suspects.stillness.found.floating) > 0.2)
     )

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -84,7 +85,14 @@ class Pieces:
         ours, theirs = (np.sqrt(p.colours / np.maximum(p.cells, 1)[:, None]) for p in (self, other))
         return np.asarray(ours @ theirs.T)
 
-    @property
+    def hue_likeness(self, other: Pieces) -> Array:
+        """Like `likeness`, in any light or shade."""
+        ours, theirs = (
+            replace(p, colours=p.colours.reshape(-1, _HUES**2, _SHADES).sum(axis=2)) for p in (self, other)
+        )
+        return ours.likeness(theirs)
+
+    @cached_property
     def _means(self) -> Array:
         return np.asarray(self.sums / np.maximum(self.sums[:, :1], 1))
 

@@ -13,6 +13,7 @@ from jostle.segmentation.background import Background, BackgroundSettings, find_
 from jostle.segmentation.contacts import Contacts
 from jostle.segmentation.grouping import GroupingSettings, group_segments
 from jostle.segmentation.pieces import Pieces
+from jostle.segmentation.rims import without_rims
 from jostle.segmentation.segments import Segments, SegmentSettings, find_segments
 from jostle.sensing.frame import Frame
 from jostle.sensing.surface import Surface
@@ -52,7 +53,9 @@ class Scene:
         surface = Surface.from_depth(frame.rgb, frame.depth, frame.camera)
         background = find_background(surface, settings.background, rng)
         segments = find_segments(surface, background, settings.segments)
-        objects = group_segments(surface, background, segments.labels, settings.grouping)
+        objects = without_rims(
+            surface, background.cells, group_segments(surface, background, segments.labels, settings.grouping)
+        )
         return cls(frame, surface, background, segments, objects)
 
     def with_objects(self, objects: Array) -> Scene:

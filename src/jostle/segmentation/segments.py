@@ -11,6 +11,9 @@ from jostle.runtime.kernels import inlined, kernel
 from jostle.segmentation.background import Background
 from jostle.sensing.surface import JUMP, Surface
 
+_GRUDGE = 3
+"""How much better the background must fit a cell at the foot of an object: it already has the flat ones."""
+
 _PATCH_SIDE = 4
 """In cells: as fine as print can tell two motions apart."""
 
@@ -19,6 +22,10 @@ _PATCH_SIDE = 4
 class SegmentSettings:
     min_crease: float = 0.3
     """In [rad]: a hollow bend across the window of the normals. The inside of a bowl bends less."""
+    rough_crease: float = 3.5
+    """With a wavy sensor, a crease must bend this many times as much as the table seems to."""
+    neck: int = 2
+    """In cells: a narrower bridge is a gap in a crease, and joins nothing."""
     min_cells: int = 8
     """A smaller piece is a sliver of an edge, and joins its neighbours."""
     max_segments: int = 400
@@ -54,14 +61,19 @@ def find_segments(surface: Surface, background: Background, settings: SegmentSet
     """Cut what stands on the background at jumps and hollow creases, then share out the cells of the cuts."""
     standing = surface.valid & ~background.cells
     clear = standing & ~background.skirting
-    cores = _off_edges(
-        surface.points, surface.normals, surface.noise, clear, surface.window, settings.min_crease
-    )
+    min_crease = max(settings.min_crease, settings.rough_crease * background.roughness)
+    cores = _off_edges(surface.points, surface.normals, surface.noise, clear, surface.window, min_crease)
+    cores &= cv2.erode(
+        (cores | ~clear).view(np.uint8), np.ones((settings.neck, settings.neck), np.uint8)
+    ).view(bool)
     count, pieces = cv2.connectedComponents(cores.view(np.uint8), connectivity=4)
     sizes = np.bincount(pieces[cores], minlength=count)
     kept = sizes >= max(settings.min_cells, np.sort(sizes)[: -settings.max_segments].max(initial=0) + 1)
     labels = (np.cumsum(kept) * kept).astype(np.int32).take(np.asarray(pieces, np.int32))
-    return Segments(labels, _regrow(labels, standing, background.cells, surface.points, surface.normals))
+    return Segments(
+        labels,
+        _regrow(labels, standing, background.cells, background.skirting, surface.points, surface.normals),
+    )
 
 
 @kernel
@@ -106,7 +118,9 @@ def _is_hollow(points: Array, normals: Array, y0: int, x0: int, y1: int, x1: int
 
 
 @kernel
-def _regrow(labels: Array, standing: Mask, background: Mask, points: Array, normals: Array) -> Array:
+def _regrow(
+    labels: Array, standing: Mask, background: Mask, skirting: Mask, points: Array, normals: Array
+) -> Array:
     """Give each loose cell to the segment or the background whose tangent plane it lies nearest to.
 
     Changes `labels`, and returns the roots. A pass down the picture and one up it carry a root any way.
@@ -128,11 +142,13 @@ def _regrow(labels: Array, standing: Mask, background: Mask, points: Array, norm
                     continue
                 if abs(p[other, 2] - p[cell, 2]) > 2 * JUMP * p[cell, 2]:
                     continue
+                if label[other] == 0 and not skirting[cell // width, x]:
+                    continue
                 root, off_plane, span = roots[other], 0.0, 0.0
                 for axis in range(3):
                     step = p[cell, axis] - p[root, axis]
                     off_plane, span = off_plane + step * n[root, axis], span + step * step
-                cost = abs(off_plane) + np.sqrt(span) / 2
+                cost = (abs(off_plane) + np.sqrt(span) / 2) * (1 if label[other] else _GRUDGE)
                 if cost < misfit[cell]:
                     misfit[cell], label[cell], roots[cell] = cost, label[root], root
     return roots.reshape(labels.shape)

@@ -1,7 +1,8 @@
 """Whether an object is made of planes, or is a sphere or a cylinder. All objects are fitted at once."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+import cv2
 import numpy as np
 
 from jostle.geometry.sphere import fit_sphere, with_radius_between
@@ -19,19 +20,26 @@ class ShapeSettings:
     """Points of each object: enough to know a share to 5%."""
     min_share: float = 0.68
     """Of the points, on the shape. Normals are blurred at edges, and a mug has a handle."""
-    max_tilt: float = 0.3
-    """In [rad]: between a point's normal and the shape's."""
+    max_tilt: float = 0.24
+    """In [rad]: between a point's normal and the shape's, beyond the sensor's roughness."""
     tolerance: float = 0.1
     """Distance from a round shape, as a share of its radius, beyond the noise."""
     radii: tuple[float, float] = (0.006, 0.15)
     """In [m]."""
+    min_corner: float = 1.2
+    """In [rad]: between the normals of two faces."""
     faces: int = 3
     """The most that a box shows."""
 
 
-def classify_shapes(surface: Surface, objects: Array, settings: ShapeSettings) -> dict[int, Shape]:
+def classify_shapes(
+    surface: Surface, objects: Array, roughness: float, settings: ShapeSettings
+) -> dict[int, Shape]:
     """The shape that most of each object's points lie on, if enough do."""
-    cells = members(objects)
+    settings = replace(settings, max_tilt=settings.max_tilt + roughness)
+    # Normals are bent at an outline, so it is left out wherever enough remains.
+    inner = members(objects * cv2.erode((objects > 0).view(np.uint8), np.ones((5, 5), np.uint8)))
+    cells = members(objects) | {n: each for n, each in inner.items() if len(each) >= settings.samples}
     if not cells:
         return {}
     chosen = np.array(
@@ -56,7 +64,7 @@ def _on_faces(normals: Array, settings: ShapeSettings) -> Array:
     for _ in range(settings.faces):
         seed = (alike.sum(axis=2) * free).argmax(axis=1)
         on_faces |= alike[each, seed] & free
-        free &= cosines[each, seed] < np.cos(4 * settings.max_tilt)
+        free &= cosines[each, seed] < np.cos(settings.min_corner)
     return on_faces
 
 
@@ -70,7 +78,7 @@ def _on_sphere(spheres: Array, points: Array, normals: Array, noise: Array, sett
 
 
 def _on_cylinder(points: Array, normals: Array, noise: Array, settings: ShapeSettings) -> Array:
-    """The points on the wall, and on the ends if more are on the wall than on half of them."""
+    """The points on the wall, and on the ends unless hardly any wall shows."""
     axes = _cylinder_axes(normals, settings)
     along = np.abs(normals @ axes[..., :1])[..., 0]
     wall, ends = along < np.sin(settings.max_tilt), along > np.cos(settings.max_tilt)
@@ -80,7 +88,7 @@ def _on_cylinder(points: Array, normals: Array, noise: Array, settings: ShapeSet
     chosen = np.take_along_axis(np.argsort(~wall, axis=1, kind="stable"), repeats, axis=1)
     circles = fit_sphere(np.take_along_axis(flat, chosen[..., None], axis=1))
     wall = _on_sphere(circles, flat, normals @ axes[..., 1:], noise, settings)
-    return np.asarray(wall | (ends & (2 * wall.sum(axis=1) > ends.sum(axis=1))[:, None]))
+    return np.asarray(wall | (ends & (5 * wall.sum(axis=1) > ends.sum(axis=1))[:, None]))
 
 
 def _cylinder_axes(normals: Array, settings: ShapeSettings) -> Array:

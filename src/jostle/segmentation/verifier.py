@@ -1,7 +1,7 @@
 """The motions that two scenes bear out, and the cells of each."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import cv2
@@ -25,16 +25,16 @@ class VerifierSettings:
     """Share of the camera's own motion that is added to it, for errors of calibration and of the fit."""
     min_difference: float = 0.02
     """In [m]: two motions that differ by less may be one, measured on two parts of a body."""
-    min_joint_score: float = 0.85
-    """They are, if one motion for both parts keeps this share of their agreement."""
+    max_joint_loss: float = 0.25
+    """They are, if one motion for both costs neither part more of its mean agreement."""
     min_score: float = 0.38
     """Mean agreement, from −1 to 1, of those of a body's cells that should be in sight."""
     min_printed: float = 80.0
     """Cells of print that a motion of landmarks must explain better than all else, in each frame."""
     sure_matches: int = 20
-    """Landmarks off the outline that fix a rotation. Highlights on a plain bowl give a few, and do not turn.
+    """Landmarks off the outline that fix a rotation. With fewer, a motion needs twice the print.
 
-    A motion with fewer needs twice the print.
+    Twice as many are needed to show that there was no turn: highlights on a plain bowl give some.
     """
     min_cells: int = 30
     """Of a body, in each frame."""
@@ -53,7 +53,8 @@ class MovedBody(NamedTuple):
     rotation_known: bool
 
 
-class _Motion(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class _Motion:
     T: Transform
     rotation_known: bool
     before: Claim
@@ -73,14 +74,14 @@ class Verifier:
 
     def consider_matches(self, proposal: Proposal) -> None:
         """A motion of landmarks, which the print around them has to confirm."""
-        scene, cells = self._first.scene, tuple(proposal.cells_before.T)
-        points, anchor = scene.surface.points[cells], _holding(self._first, proposal.cells_before)
+        points = self._first.scene.surface.points[*proposal.cells_before.T]
+        anchor = _holding(self._first, proposal.cells_before)
         if not self._is_new(proposal.T_after_before, points, anchor):
             return
         T = self._aligned(proposal.T_after_before, anchor)
         if not self._is_new(T, points, anchor):
             return
-        sure = _eroded(self._first.as_mask(anchor))[cells].sum() >= self._settings.sure_matches
+        sure = self._is_sure(T, anchor, proposal.cells_before)
         least = self._settings.min_printed * (1 if sure else 2)
         ours = self._first.claim(T, anchor, [known.before for known in self._motions])
         if ours.printed < least or ours.agreed < self._settings.min_score:
@@ -118,6 +119,13 @@ class Verifier:
             for known in self._motions
         )
 
+    def _is_sure(self, T: Transform, anchor: Array, landmarks: Array) -> bool:
+        inner = cv2.erode(self._first.as_mask(anchor).view(np.uint8), np.ones((7, 7), np.uint8))
+        unturned = rotation_angle(inverse(self._T_still) @ T) < self._settings.sweep.unturned
+        return bool(
+            np.count_nonzero(inner[*landmarks.T]) >= self._settings.sure_matches * (2 if unturned else 1)
+        )
+
     def _challenged(self, motion: _Motion, points: Points) -> _Motion:
         """`motion`, or a turn on the table that fits its hypotheses better."""
         anchors = motion.before.anchor | motion.before.cells, motion.after.anchor | motion.after.cells
@@ -136,28 +144,38 @@ class Verifier:
         ):
             return motion
         if rotation_angle(inverse(motion.T) @ slide.T_after_before) < self._settings.sweep.distinct:
-            return motion._replace(T=slide.T_after_before, rotation_known=slide.rotation_known)
+            return replace(motion, T=slide.T_after_before, rotation_known=slide.rotation_known)
         return self._claimed(slide.T_after_before, slide.rotation_known, anchors, self._motions)
 
     def _keep(self, new: _Motion) -> None:
-        for number, known in enumerate(self._motions):
+        for known in list(self._motions):
             if joint := self._joined(known, new):
-                self._motions[number] = joint
-                return
+                self._motions.remove(known)
+                new = joint
         self._motions.append(new)
 
     def _joined(self, known: _Motion, new: _Motion) -> _Motion | None:
-        """One motion for both, if they are parts of one body, as on either side of something in front."""
-        if not new.before.cells.any() or not self._is_close(
-            new.T, known.T, self._first.points[new.before.cells]
-        ):
+        """One motion for both, if they are parts of one body."""
+        both, best = known.before.cells | new.before.cells, np.maximum(known.before.score, new.before.score)
+        lead, other = sorted((known, new), key=lambda motion: -motion.before.score[both].sum())
+        if not self._may_follow(other, lead):
             return None
-        both = known.before.cells | new.before.cells
         anchors = known.before.anchor | new.before.anchor, known.after.anchor | new.after.anchor
         rivals = [motion for motion in self._motions if motion is not known]
-        joint = self._claimed(self._aligned(known.T, both), known.rotation_known, anchors, rivals)
-        apart = np.maximum(known.before.score, new.before.score)[both].sum()
-        return joint if joint.before.score[both].sum() >= self._settings.min_joint_score * apart else None
+        joint = self._claimed(self._aligned(lead.T, both), lead.rotation_known, anchors, rivals)
+        losses = ((best - joint.before.score)[motion.before.cells] for motion in (lead, other))
+        return (
+            joint if all(loss.sum() <= self._settings.max_joint_loss * len(loss) for loss in losses) else None
+        )
+
+    def _may_follow(self, part: _Motion, whole: _Motion) -> bool:
+        """Whether their motions are close, or the whole's fits both: a round part fits many."""
+        cells = part.before.cells
+        if not cells.any() or self._is_close(part.T, whole.T, self._first.points[cells]):
+            return True
+        ours, theirs = (np.unique(self._first.labels[motion.before.cells]) for motion in (part, whole))
+        meet = self._first.scene.neighbours[np.ix_(ours, theirs)].any() or np.isin(ours, theirs).any()
+        return bool(meet and whole.before.score[cells].mean() > 0)
 
     def _claimed(
         self, T: Transform, rotation_known: bool, anchors: tuple[Array, Array], rivals: Sequence[_Motion]
@@ -173,10 +191,6 @@ class Verifier:
 
     def _is_close(self, T: Transform, other: Transform, points: Points) -> bool:
         return displacement(inverse(other) @ T, points) < self._settings.min_difference
-
-
-def _eroded(mask: Mask) -> Mask:
-    return cv2.erode(mask.view(np.uint8), np.ones((7, 7), np.uint8)).view(bool)
 
 
 def _holding(claims: Claims, cells: Array) -> Array:

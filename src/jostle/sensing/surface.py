@@ -64,16 +64,21 @@ class Surface:
     @cached_property
     def colour(self) -> Array:
         """Smoothed logarithms of red, green and blue, so that a change of light is an offset."""
-        return cv2.GaussianBlur(self._logarithms, (9, 9), 1.5)
+        return cv2.GaussianBlur(self.logarithms, (9, 9), 1.5)
 
     @cached_property
     def detail(self) -> Array:
         """The logarithm of the brightness, less its local mean: print without the light."""
-        grey = cv2.cvtColor(self._logarithms, cv2.COLOR_RGB2GRAY)
-        return np.asarray(cv2.GaussianBlur(grey, (7, 7), 0.8) - cv2.GaussianBlur(grey, (19, 19), 3.0))
+        return np.asarray(self.grey - cv2.GaussianBlur(self.grey, (17, 17), 2.9))
 
     @cached_property
-    def _logarithms(self) -> Array:
+    def grey(self) -> Array:
+        """The logarithm of the brightness, slightly smoothed."""
+        return cv2.GaussianBlur(cv2.cvtColor(self.logarithms, cv2.COLOR_RGB2GRAY), (5, 5), 0.8)
+
+    @cached_property
+    def logarithms(self) -> Array:
+        """Of each cell's red, green and blue."""
         return cv2.LUT(
             cv2.resize(self.picture, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA), LOG_LEVELS
         )
@@ -105,17 +110,21 @@ def _resampled(rgb: Rgb, depth: Depth, camera: Camera) -> tuple[Rgb, Depth]:
 
 def _noise_and_window(depth: Depth, camera: Camera) -> tuple[Array, int]:
     """Triangulating sensors grow noisier with the square of the distance."""
-    # Cells two apart, because sensors smooth their neighbours.
-    middle = depth[::4, 2:-2:3]
-    bend = np.abs(depth[::4, :-4:3] + depth[::4, 4::3] - 2 * middle)
-    known = np.isfinite(bend)
-    if not known.any():
-        return np.zeros_like(depth), 2
-    typical = float(np.median(middle[known]))
-    growth = np.maximum(depth / typical, 1) ** 2
-    noise = 1.4826 * float(np.median(bend[known] / growth[::4, 2:-2:3][known])) / 6**0.5
+    rows = depth[::4]
+    known = rows[:, ::4][np.isfinite(rows[:, ::4])]
+    typical = float(np.median(known)) if len(known) else 1.0
+    growth = np.maximum(depth / np.float32(typical), 1) ** 2
+    noise = scatter(rows, growth[::4], apart=2)  # Sensors smooth their neighbours.
     side = (12**0.5 * noise * camera.fx / typical / _NORMAL_NOISE) ** 0.5
     return noise * growth, int(np.clip(round((side - 1) / 2), 2, 5))
+
+
+def scatter(rows: Depth, growth: Array, apart: int) -> float:
+    """The standard deviation in [m] that the bends between cells so far `apart` imply, over `growth`."""
+    middle = np.s_[:, apart:-apart:3]
+    bends = np.abs(rows[:, : -2 * apart : 3] + rows[:, 2 * apart :: 3] - 2 * rows[middle]) / growth[middle]
+    bends = bends[np.isfinite(bends)]
+    return 1.4826 * float(np.median(bends)) / 6**0.5 if len(bends) else 0.0
 
 
 @kernel

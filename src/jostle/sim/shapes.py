@@ -26,12 +26,12 @@ def box(size: Sequence[float], texture: Rgb, name: str = "box") -> Mesh:
 
 def can(radius: float, height: float, texture: Rgb, name: str = "can") -> Mesh:
     rims = np.array([(0, 0), (radius, 0), (radius, height), (0, height)])
-    return _turned_on_a_lathe(name, [rims[:2], rims[1:3], rims[2:]], texture)
+    return lathed([rims[:2], rims[1:3], rims[2:]], texture, name)
 
 
 def ball(radius: float, texture: Rgb, name: str = "ball") -> Mesh:
     angles = np.linspace(0, np.pi, _SIDES // 2 + 1)
-    return _turned_on_a_lathe(name, [radius * np.column_stack([np.sin(angles), 1 - np.cos(angles)])], texture)
+    return lathed([radius * np.column_stack([np.sin(angles), 1 - np.cos(angles)])], texture, name)
 
 
 def slab(width: float, length: float, thickness: float, texture: Rgb, name: str = "table") -> Mesh:
@@ -68,8 +68,8 @@ def wood(seed: int, contrast: float = 0.06) -> Rgb:
     )
 
 
-def _turned_on_a_lathe(name: str, profiles: Sequence[Array], texture: Rgb) -> Mesh:
-    """Each profile is a smooth run of (radius, height), and starts where the one before ends."""
+def lathed(profiles: Sequence[Array], texture: Rgb, name: str) -> Mesh:
+    """A round thing. Each profile is a smooth run of (radius, height) from the end of the one before."""
     lengths = [np.linalg.norm(np.diff(p, axis=0, prepend=p[:1]), axis=1) for p in profiles]
     along = np.cumsum(np.concatenate(lengths))
     heights = np.split(along / along[-1], np.cumsum([len(p) for p in profiles])[:-1])

@@ -15,6 +15,7 @@ from jostle.runtime.arrays import Array, Transform
 from jostle.runtime.errors import InputError
 from jostle.sensing.camera import Camera
 from jostle.sensing.frame import Frame
+from jostle.sensing.rig import Rig
 from jostle.sim.mesh import Body, Mesh
 from jostle.sim.rendering import Light, look_at, render
 from jostle.sim.sensor import Sensor
@@ -44,6 +45,8 @@ class Tabletop:
     T_world_camera: Transform = field(default_factory=lambda: look_at((0, -0.6, 0.5), (0, 0, 0.04)))
     light: Light = field(default_factory=Light)
     sensor: Sensor = field(default_factory=Sensor)
+    rig: Rig | None = None
+    """With one, photographs have a second eye in place of depth."""
 
     @classmethod
     def scattered(
@@ -85,11 +88,16 @@ class Tabletop:
     def photograph(self, seed: int, number: int = 0) -> Photograph:
         """`seed` decides the noise and the light. `number` is the frame's."""
         rng = np.random.default_rng([seed, number])
-        exact = render(self.objects + self.furniture, self.camera, self.T_world_camera, self.light)
-        rgb = self.sensor.colour(exact.rgb, self.sensor.gain(rng), rng)
+        bodies, gain = self.objects + self.furniture, self.sensor.gain(rng)
+        exact = render(bodies, self.camera, self.T_world_camera, self.light)
         frame = Frame(
-            rgb, self.sensor.depth(exact.depth, rng), self.camera, source=f"{number}.png", number=number
+            self.sensor.colour(exact.rgb, gain, rng), None, self.camera, source=f"{number}.png", number=number
         )
+        if self.rig is None:
+            frame = replace(frame, depth=self.sensor.depth(exact.depth, rng))
+        else:
+            right = render(bodies, self.rig.right, self.T_world_camera @ self.rig.T_left_right, self.light)
+            frame = replace(frame, right=self.sensor.colour(right.rgb, gain, rng), rig=self.rig)
         labels = np.where(exact.labels > len(self.objects), 0, exact.labels)
         return Photograph(
             frame, labels, [inverse(self.T_world_camera) @ b.T_world_body for b in self.objects]
