@@ -16,6 +16,12 @@ _INERTIA = 0.03
 _FLATNESS = 0.01
 """The same for perspective, which is pulled towards none: few cells cannot measure it."""
 
+_CHANCE = 0.45
+"""The correlation that a cell reaches by chance, at the best of its shifts."""
+
+_TOLERANCES = (2.0, 0.8, 0.5)
+"""In [samples]: the misfit at which a cell counts a quarter, in each round of reweighting."""
+
 
 @kernel
 def align(h: Array, scale: float, facts: Array, fits: Array, support: Array, reach: float) -> float:
@@ -26,12 +32,12 @@ def align(h: Array, scale: float, facts: Array, fits: Array, support: Array, rea
     """
     step = np.zeros(8)
     system = np.empty((8, 9))
-    for tolerance in (2.0, 0.8, 0.5):
+    for tolerance in _TOLERANCES:
         _hold_still(system, h, support)
         for block in range(len(facts)):
             for lane in range(LANES):
                 fact, fit = facts[block, :, lane], fits[block, :, lane]
-                if fit[CORRELATION] > 0.45:
+                if fit[CORRELATION] > _CHANCE:
                     far = ((fact[U] - support[0]) ** 2 + (fact[V] - support[1]) ** 2) / (
                         2 * support[2] + reach**2
                     )
@@ -39,7 +45,7 @@ def align(h: Array, scale: float, facts: Array, fits: Array, support: Array, rea
                     misfit = (
                         misfit_of(fact, fit[SHIFT_U] - scale * du, fit[SHIFT_V] - scale * dv) / tolerance**2
                     )
-                    weight = fact[INSIDE] * (fit[CORRELATION] - 0.45) ** 2 / (1.1 - fit[CORRELATION])
+                    weight = fact[INSIDE] * (fit[CORRELATION] - _CHANCE) ** 2 / (1.1 - fit[CORRELATION])
                     _add_cell(
                         system,
                         fact,

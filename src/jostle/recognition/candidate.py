@@ -21,6 +21,8 @@ class Candidate(NamedTuple):
 
     view: int
     score: float
+    odds: float
+    """Log-odds that it shows the view. They still rank look-alikes whose scores are all near 1."""
     outline: Pixels
     facing: float
     """Cosine of the angle between the view's own line of sight and the present one."""
@@ -32,9 +34,11 @@ class Candidate(NamedTuple):
     """Where the search has already found it."""
 
     @classmethod
-    def flat(cls, view: int, score: float, homography: Array, outline: Array, matched: Array) -> Candidate:
+    def flat(
+        cls, view: int, score: float, odds: float, homography: Array, outline: Array, matched: Array
+    ) -> Candidate:
         """`outline` is in [unit], and `matched` has rows of u, v, x and y."""
         jacobian = homography[:2, :2] - np.outer(homography[:2, 2], homography[2, :2])
         larger, smaller = cv2.SVDecomp(jacobian)[0].ravel()
         pixels = cv2.perspectiveTransform(outline[None], homography)[0]
-        return cls(view, score, pixels, smaller / larger, matched[:, :2], matched[:, 2:])
+        return cls(view, score, odds, pixels, smaller / larger, matched[:, :2], matched[:, 2:])

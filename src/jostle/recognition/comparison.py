@@ -23,6 +23,18 @@ _TILE = 8
 _SAME_SPOT = 0.12
 """In [unit]: within this, alignment leads two places of one view to the same end."""
 
+_SMALLEST = 18
+"""In [px / unit]: the size of one patch."""
+
+_LEAST_ROUNDNESS = 0.22
+"""Of a map's area to the sum of its squared stretches: what a tilt of 77° leaves."""
+
+_MOST_PERSPECTIVE = 0.6
+"""How much nearer than its centre a corner of the object may be, as a share."""
+
+_COLOUR_STEP = 0.017
+"""In [unit]: three such steps span the blur of a view's colour point."""
+
 _FIRST_REACH = 0.25
 """In [unit]: how far around the matches cells are trusted at first. It doubles with each step."""
 
@@ -150,8 +162,8 @@ def _plausible(h: Array, extent: Array) -> bool:
     """Whether a camera could see a flat thing so: not mirrored, not edge on, not reaching the lens."""
     xu, xv, yu, yv = jacobian(h, 0.0, 0.0, 1.0)
     area = xu * yv - xv * yu
-    squeezed = not area > 0.22 * (xu * xu + xv * xv + yu * yu + yv * yv)
-    return bool(area > 18**2 and not squeezed and abs(h[2, 0]) * extent[0] + abs(h[2, 1]) * extent[1] < 0.6)
+    squeezed = not area > _LEAST_ROUNDNESS * (xu * xu + xv * xv + yu * yu + yv * yv)
+    return bool(area > _SMALLEST**2 and not squeezed and abs(h[2, 0]) * extent[0] + abs(h[2, 1]) * extent[1] < _MOST_PERSPECTIVE)
 
 
 @inlined
@@ -196,7 +208,7 @@ def _read_colours(rgb: Array, h: Array, points: Array, out: Array) -> None:
     """The mean of 3×3 pixels spread around each point."""
     for i in range(len(points)):
         x, y = map_point(h, np.float64(points[i, 0]), np.float64(points[i, 1]))
-        xu, xv, yu, yv = jacobian(h, np.float64(points[i, 0]), np.float64(points[i, 1]), 0.017)
+        xu, xv, yu, yv = jacobian(h, np.float64(points[i, 0]), np.float64(points[i, 1]), _COLOUR_STEP)
         red = green = blue = 0
         for k in range(9):
             du, dv = k % 3 - 1, k // 3 - 1

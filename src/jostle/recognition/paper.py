@@ -32,7 +32,8 @@ class StrongestBin:
             view, affine, centre = int(places.views[i]), places.homography[i], places.support[i, :2]
             matched = np.append(centre, affine[:2] @ (*centre, 1))[None]
             outline = gallery.entries[view].model.outline
-            candidates.append(Candidate.flat(view, float(scores[i]), affine, outline, matched))
+            odds = np.log(places.activation[i] / self.threshold)
+            candidates.append(Candidate.flat(view, float(scores[i]), odds, affine, outline, matched))
         return candidates
 
 

@@ -58,8 +58,8 @@ class Weights:
     hidden: float = 0.1
     """What a sure score loses if none of the view shows, so that an object in full view comes first."""
 
-    def scores(self, evidence: Evidence) -> Array:
-        odds = (
+    def odds(self, evidence: Evidence) -> Array:
+        return np.asarray(
             self.corners * np.log1p(evidence.corners)
             + self.layout * np.log1p(evidence.layout)
             + self.detail * np.log1p(evidence.detail)
@@ -69,7 +69,9 @@ class Weights:
             + self.size * np.log(np.minimum(evidence.size, 200) / 100)
             + self.bias
         )
-        belief = 1 / (1 + np.exp(-odds))
+
+    def scores(self, evidence: Evidence) -> Array:
+        belief = 1 / (1 + np.exp(-self.odds(evidence)))
         return np.asarray(belief - self.hidden * (1 - evidence.share) * np.maximum(2 * belief - 1, 0))
 
 

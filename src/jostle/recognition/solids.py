@@ -33,7 +33,7 @@ _TAKEN = 0.08
 
 
 class Checked(NamedTuple):
-    score: float
+    odds: float
     placement: Placement
     agreed: Pixels
     """In the cells of the frame's surface."""
@@ -76,12 +76,15 @@ class SolidCheck:
             if free[*proposal.cells_after.T].mean() < 0.5:
                 continue
             view = gallery.entries[number].load_view()
-            score, placement, agreed = self.check(view, surface, proposal.T_after_before)
+            odds, placement, agreed = self.check(view, surface, proposal.T_after_before)
+            score = 1 / (1 + math.exp(-odds))
             failures += score < self.settled
             if score >= min_score and len(agreed):
                 pixels = scene.from_frame(camera.project(surface.camera.backproject(agreed)))
                 outline = scene.from_frame(silhouette([(view, placement.T_camera_view)], camera))
-                found.append(Candidate(number, score, outline, 1.0, np.zeros((0, 2)), pixels, placement))
+                found.append(
+                    Candidate(number, score, odds, outline, 1.0, np.zeros((0, 2)), pixels, placement)
+                )
                 self._take(free, found[-1], scene)
         return found
 
@@ -90,7 +93,7 @@ class SolidCheck:
         distance = max(float(np.nanmedian(apply(T_camera_view, view.cloud(200)[0])[:, 2])), _NEAREST)
         source, mask = view.surface(view.pixel_m * target.camera.fx / distance)
         if not mask.any():
-            return Checked(0.0, Placement(T_camera_view, sure=False), np.zeros((0, 2)))
+            return Checked(-math.inf, Placement(T_camera_view, sure=False), np.zeros((0, 2)))
         pose = align(source, target, mask, T_camera_view, self.alignment)
         seen = agreement(source, target, pose, self.agreement, mask)
         in_sight = seen.landed | seen.floating
@@ -98,9 +101,7 @@ class SolidCheck:
         mean = float(seen.score.sum() / (in_sight.sum() + 1))
         odds = min(2 * math.log(printed / self.half_print), 10 * (mean - self.half_agreement))
         placement = Placement(pose, sure=mean >= self.sure_agreement)
-        return Checked(
-            1 / (1 + math.exp(-odds)), placement, seen.target[::2, ::2][seen.score[::2, ::2] > 0.5]
-        )
+        return Checked(odds, placement, seen.target[::2, ::2][seen.score[::2, ::2] > 0.5])
 
     def _take(self, free: Mask, candidate: Candidate, scene: Scene) -> None:
         """Clear the cells around the points at which a sure candidate agreed."""

@@ -28,12 +28,15 @@ class DenseCheck:
 
     def verify(self, places: Places, gallery: Gallery, scene: Scene, min_score: float) -> list[Candidate]:
         found = compare(places, gallery.cells, gallery.extents, scene.levels, scene.rgb, self.effort)
-        scores = self.weights.scores(gather_evidence(found, scene, gallery))
+        evidence = gather_evidence(found, scene, gallery)
+        scores, odds = self.weights.scores(evidence), self.weights.odds(evidence)
         candidates = []
         for i in np.flatnonzero(scores >= min_score):
             view, h = int(found.view[i]), found.homography[i]
             matched = matched_points(h, gallery.cells.facts[view], found.fits[i])
             candidates.append(
-                Candidate.flat(view, float(scores[i]), h, gallery.entries[view].model.outline, matched)
+                Candidate.flat(
+                    view, float(scores[i]), odds[i], h, gallery.entries[view].model.outline, matched
+                )
             )
         return candidates

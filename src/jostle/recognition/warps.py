@@ -54,11 +54,14 @@ class WarpedViews:
     squeeze: float = 0.62
     """The cosine of the tilt."""
     directions: int = 4
+    """Of the tilt. Every other scale turns them by half a step."""
     corners_a_pixel: float = 1.0
     """A warp of s [px / unit] keeps this times s corners."""
     min_strength: float = 1.0
     evenness: float = 0.5
+    """As in `Looking`, but more even, so that every part of a half-hidden object has patches."""
     rim: float = 0.03
+    """In [unit]: corners this far outside the mask count, since those of the outline lie on both sides."""
 
     def sample(self, canvas: Canvas, descriptor: Descriptor, unit_m: float) -> Samples:
         warps = self._warps(canvas.size, unit_m)
@@ -105,8 +108,10 @@ class WarpedPatches:
     """The size of the training picture, in [px / unit]."""
     sizes: tuple[float, float] = (0.4, 0.8)
     aspect: float = 1.2
+    """The largest ratio of the two scales in S, which a tilt of 33° gives."""
     turn: float = math.radians(25)
     stretch_direction: float = math.radians(45)
+    """The largest θ and φ. The paper's list swaps them; its prose, and the geometry, have them so."""
     shift: float = 2.0
     """In [px]."""
     seed: int = 0

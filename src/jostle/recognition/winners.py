@@ -46,7 +46,7 @@ class Winner:
 def choose_winners(candidates: Sequence[Candidate], names: Sequence[str]) -> list[Winner]:
     """The best first. `names` has each view's object."""
     winners: list[Winner] = []
-    for candidate in sorted(candidates, key=lambda c: -c.score):
+    for candidate in sorted(candidates, key=lambda c: -c.odds):
         new = Winner(names[candidate.view], [candidate], _hull(candidate.outline))
         if (better := _explainer(new, winners)) is not None:
             better.runners_up += [candidate] if better.name == new.name else []
@@ -55,7 +55,7 @@ def choose_winners(candidates: Sequence[Candidate], names: Sequence[str]) -> lis
             body.hull = _hull(np.vstack([body.hull, new.hull]))
         else:
             winners.append(new)
-    return winners
+    return sorted(winners, key=lambda winner: -winner.sides[0].score)
 
 
 def _explainer(new: Winner, winners: Sequence[Winner]) -> Winner | None:
