@@ -16,6 +16,7 @@ from jostle.geometry.kmeans import k_means
 from jostle.recognition.naming.namer import Look, PrintSearch
 from jostle.recognition.view import View
 from jostle.runtime.arrays import Array
+from jostle.sensing.features.harris import HarrisSettings, describe_sift, find_harris, main_directions
 
 _SIFT = 128
 
@@ -70,22 +71,22 @@ class WordsAndHues:
     decision: Decision = field(default_factory=NearestNeighbours)
     words: int = 1000
     hues: int = 64
-    min_contrast: float = 0.01
-    """Of a SIFT keypoint: a quarter of OpenCV's default, so that plain things have some."""
+    corners: HarrisSettings = field(default_factory=lambda: HarrisSettings(most=500))
     most_clustered: int = 30_000
     """Descriptors that the words are trained on."""
     min_score: float = 0.0
 
     @property
     def fingerprint(self) -> str:
-        return f"words and hues 1 {self.hues} {self.min_contrast}"
+        return f"words and hues 1 {self.hues} {self.corners}"
 
     def describe(self, view: View) -> Look:
-        """The hue histogram, then the descriptors."""
-        sift = cv2.SIFT.create(contrastThreshold=self.min_contrast)
+        """The hue histogram, then a SIFT descriptor for each Harris corner."""
         grey = cv2.cvtColor(view.rgb, cv2.COLOR_RGB2GRAY) * view.mask
-        keypoints, descriptors = sift.detectAndCompute(grey, view.mask.view(np.uint8))
-        return np.append(hue_histogram(view, self.hues), descriptors if keypoints else []).astype(np.float32)
+        corners = find_harris(grey, self.corners)
+        corners = corners[view.mask[*corners.astype(int).T[::-1]]]
+        descriptors = describe_sift(grey, corners, main_directions(grey, corners), self.corners)
+        return np.append(hue_histogram(view, self.hues), descriptors).astype(np.float32)
 
     def proves(self, view: View, score: float, found: bool) -> bool:
         """The score proves nothing: the nearest object scores high even for a thing that is new."""
