@@ -24,7 +24,7 @@ def train(settings: Settings, mahalanobis: bool = True) -> Vocabulary:
     pictures = [_blotches(rng) if n % 4 == 0 else printed_package(rng) for n in range(PICTURES)]
     canvases = (Canvas.of(View.from_frame(Frame(photographed(rng, picture)))) for picture in pictures)
     descriptors = np.vstack(
-        [settings.warps.sample(c, settings.descriptor, None).descriptors for c in canvases]
+        [settings.warps.sample(c, settings.descriptor, np.nan).descriptors for c in canvases]
     )
     noise = np.vstack([_differences(rng, picture, settings) for picture in pictures]) if mahalanobis else None
     return Vocabulary.train(descriptors, noise, rng)

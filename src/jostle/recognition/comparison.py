@@ -63,9 +63,9 @@ class Effort(NamedTuple):
     """The most steps of alignment on each level."""
     settled: float = 0.5
     """In [samples]: after a smaller step the next level takes over."""
-    first_cells: float = 1.0
+    first_cells: float = 1.4
     """Cells that must fit exactly after the very first step."""
-    cells: tuple[float, float, float] = (1.8, 2.0, 0.0)
+    cells: tuple[float, float, float] = (2.2, 2.8, 0.0)
     """The same after each later step, on each level."""
 
 
@@ -163,7 +163,11 @@ def _plausible(h: Array, extent: Array) -> bool:
     xu, xv, yu, yv = jacobian(h, 0.0, 0.0, 1.0)
     area = xu * yv - xv * yu
     squeezed = not area > _LEAST_ROUNDNESS * (xu * xu + xv * xv + yu * yu + yv * yv)
-    return bool(area > _SMALLEST**2 and not squeezed and abs(h[2, 0]) * extent[0] + abs(h[2, 1]) * extent[1] < _MOST_PERSPECTIVE)
+    return bool(
+        area > _SMALLEST**2
+        and not squeezed
+        and abs(h[2, 0]) * extent[0] + abs(h[2, 1]) * extent[1] < _MOST_PERSPECTIVE
+    )
 
 
 @inlined

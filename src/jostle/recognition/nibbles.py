@@ -23,8 +23,15 @@ _LANES = 32
 _BLOCK = BYTES * _LANES
 _CACHE_LINE = 64
 
+_BATCH = 32
+"""Vectors that are searched in step, so that none waits for its own last result."""
+
+_AHEAD = 10
+"""Blocks that are fetched before their turn: a large library does not fit the cache."""
+
 _SLOT_BITS = 14
 """A key holds a squared distance above this many bits, and below them which vector it is."""
+_SLOT = (1 << _SLOT_BITS) - 1
 _MOST_BLOCKS = (1 << _SLOT_BITS) // _LANES
 _NOTHING = np.int32(2**31 - 1)
 
@@ -53,29 +60,26 @@ def as_tree(branches: Array, leaves: Array) -> Array:
 @kernel
 def nearest_leaves(tree: Array, packed: Array, branches: int, count: int) -> Array:
     """The `count` nearest leaves, nearest first, under each vector's `branches` nearest branches."""
-    leaves, near = np.empty((len(packed), count), np.int64), np.empty(branches, np.int64)
-    best, sums = np.empty(2 * _LANES, np.int32), np.empty(_LANES, np.int16)
-    span = BRANCHES // _LANES
-    for i in range(len(packed)):
-        _reset(best)
-        for block in range(span):
-            _scan(tree[block * _BLOCK :], packed[i], block, 0, _LANES, sums, best)
-        for k in range(branches):
-            near[k] = _pop(best) & (1 << _SLOT_BITS) - 1
-        _reset(best)
-        for k in range(branches * span):
-            _scan(
-                tree[((near[k // span] + 1) * span + k % span) * _BLOCK :],
-                packed[i],
-                k,
-                0,
-                _LANES,
-                sums,
-                best,
-            )
-        for k in range(count):
-            slot = _pop(best) & (1 << _SLOT_BITS) - 1
-            leaves[i, k] = near[slot // BRANCHES] * BRANCHES + slot % BRANCHES
+    leaves, span = np.empty((len(packed), count), np.int64), BRANCHES // _LANES
+    near, slots = np.empty((_BATCH, branches), np.int32), np.empty((_BATCH, count), np.int32)
+    vectors, best, sums = _workspace()
+    for first in range(0, len(packed), _BATCH):
+        batch = _unpack(packed[first : first + _BATCH], vectors)
+        best.fill(_NOTHING)
+        for i in range(batch):
+            for k in range(span):
+                _scan(tree[k * _BLOCK :], vectors[i], k, 0, _LANES, sums, best[i])
+        _take_least(best, near)
+        best.fill(_NOTHING)
+        for i in range(batch):
+            for k in range(branches * span):
+                block = ((near[i, k // span] & _SLOT) + 1) * span + k % span
+                _scan(tree[block * _BLOCK :], vectors[i], k, 0, _LANES, sums, best[i])
+        _take_least(best, slots)
+        for i in range(batch):
+            for k in range(count):
+                slot = slots[i, k] & _SLOT
+                leaves[first + i, k] = (near[i, slot // BRANCHES] & _SLOT) * BRANCHES + slot % BRANCHES
     return leaves
 
 
@@ -112,27 +116,26 @@ def nearest_members(
     Its `leaves` are searched in order, until `enough` members have been compared.
     """
     found, distance = np.full((len(packed), count), -1), np.full((len(packed), count), np.inf, np.float32)
-    best, sums = np.empty(2 * _LANES, np.int32), np.empty(_LANES, np.int16)
-    plans, steps = np.zeros((2, _MOST_BLOCKS, 3), np.int64), 0
-    for i in range(-1, len(packed)):
-        # A large library does not fit the cache: fetch the next vector's blocks while scanning these.
-        plan, following = plans[i % 2], plans[(i + 1) % 2]
-        next_steps = _plan(starts, leaves[i + 1], enough, following) if i + 1 < len(packed) else 0
-        _reset(best)
-        for step in range(max(steps, next_steps)):
-            for line in range(0, _BLOCK, _CACHE_LINE):
-                prefetch(blocks, following[step, 0] * BYTES + line)
-            if step < steps:
-                _scan(
-                    blocks[plan[step, 0] * BYTES :], packed[i], step, plan[step, 1], plan[step, 2], sums, best
-                )
-        for k in range(count):
-            key = _pop(best)
-            if key != _NOTHING:
-                slot = key & (1 << _SLOT_BITS) - 1
-                found[i, k] = plan[slot // _LANES, 0] + slot % _LANES
-                distance[i, k] = np.sqrt(np.float32(key >> _SLOT_BITS))
-        steps = next_steps
+    plan, firsts = np.zeros((_BATCH * _MOST_BLOCKS + _AHEAD, 3), np.int64), np.zeros(_BATCH + 1, np.int64)
+    keys, (vectors, best, sums) = np.empty((_BATCH, count), np.int32), _workspace()
+    for first in range(0, len(packed), _BATCH):
+        batch = _unpack(packed[first : first + _BATCH], vectors)
+        for i in range(batch):
+            firsts[i + 1] = firsts[i] + _plan(starts, leaves[first + i], enough, plan[firsts[i] :])
+        best.fill(_NOTHING)
+        for i in range(batch):
+            for step in range(firsts[i], firsts[i + 1]):
+                for line in range(0, _BLOCK, _CACHE_LINE):
+                    prefetch(blocks, plan[step + _AHEAD, 0] * BYTES + line)
+                block = blocks[plan[step, 0] * BYTES :]
+                _scan(block, vectors[i], step - firsts[i], plan[step, 1], plan[step, 2], sums, best[i])
+        _take_least(best, keys)
+        for i in range(batch):
+            for k in range(count):
+                if keys[i, k] != _NOTHING:
+                    slot = keys[i, k] & _SLOT
+                    found[first + i, k] = plan[firsts[i] + slot // _LANES, 0] + slot % _LANES
+                    distance[first + i, k] = np.sqrt(np.float32(keys[i, k] >> _SLOT_BITS))
     for place, value in np.ndenumerate(found):
         found[place] = number[value] if value >= 0 else -1
     return found, distance
@@ -145,16 +148,16 @@ def distances(a: Array, rows_a: Array, b: Array, rows_b: Array) -> Array:
     for i in range(len(out)):
         ours, theirs, total = a[rows_a[i]], b[rows_b[i]], 0
         for byte in range(BYTES):
-            total += int(_squared_distance(ours[byte], theirs[byte]))
+            total += int(_squared_distance(theirs[byte], ours[byte] & 15, ours[byte] >> 4))
         out[i] = np.sqrt(np.float32(total))
     return out
 
 
 @inlined
-def _squared_distance(a: np.uint8, b: np.uint8) -> np.int16:
-    low = np.int16(np.int16(a & 15) - np.int16(b & 15))
-    high = np.int16(np.int16(a >> 4) - np.int16(b >> 4))
-    return np.int16(np.int16(low * low) + np.int16(high * high))
+def _squared_distance(stored: np.uint8, low: np.int16, high: np.int16) -> np.int16:
+    """The casts keep the arithmetic in 16 bits, of which an instruction takes four times as many."""
+    a, b = np.int16(np.int16(stored & 15) - np.int16(low)), np.int16(np.int16(stored >> 4) - np.int16(high))
+    return np.int16(np.int16(a * a) + np.int16(b * b))
 
 
 @inlined
@@ -173,10 +176,19 @@ def _plan(starts: Array, leaves: Array, enough: int, plan: Array) -> int:
     return steps
 
 
+@kernel
+def _workspace() -> tuple[Array, Array, Array]:
+    """Room for a batch's unpacked vectors and least keys, and for the sums of one block."""
+    vectors = np.empty((_BATCH, DIMENSIONS), np.int16)
+    return vectors, np.empty((_BATCH, 2 * _LANES), np.int32), np.empty(_LANES, np.int16)
+
+
 @inlined
-def _reset(best: Array) -> None:
-    for i in range(2 * _LANES):
-        best[i] = _NOTHING
+def _unpack(packed: Array, vectors: Array) -> int:
+    for i in range(len(packed)):
+        for byte in range(BYTES):
+            vectors[i, byte], vectors[i, BYTES + byte] = packed[i, byte] & 15, packed[i, byte] >> 4
+    return len(packed)
 
 
 @inlined
@@ -185,7 +197,9 @@ def _scan(block: Array, vector: Array, scan: int, start: int, stop: int, sums: A
     for lane in range(_LANES):
         total = np.int16(0)
         for byte in range(BYTES):
-            total = np.int16(total + _squared_distance(block[byte * _LANES + lane], vector[byte]))
+            total = np.int16(
+                total + _squared_distance(block[byte * _LANES + lane], vector[byte], vector[BYTES + byte])
+            )
         sums[lane] = total
     for lane in range(_LANES):
         key = np.int32(np.int32(sums[lane]) << _SLOT_BITS | scan * _LANES + lane)
@@ -195,13 +209,16 @@ def _scan(block: Array, vector: Array, scan: int, start: int, stop: int, sums: A
 
 
 @inlined
-def _pop(best: Array) -> int:
-    """Take the least key out of `best`."""
-    least = _NOTHING
-    for lane in range(_LANES):
-        least = min(least, best[lane])
-    for lane in range(_LANES):
-        taken = best[lane] == least
-        best[lane] = best[_LANES + lane] if taken else best[lane]
-        best[_LANES + lane] = _NOTHING if taken else best[_LANES + lane]
-    return int(least)
+def _take_least(best: Array, keys: Array) -> None:
+    """Move the least keys of each row of `best` to `keys`, in order."""
+    lanes = best.shape[1] // 2  # With a constant, the loops are unrolled before they can be vectorised.
+    for k in range(keys.shape[1]):
+        for i in range(_BATCH):
+            least, first, second = _NOTHING, best[i, :_LANES], best[i, _LANES:]
+            for lane in range(lanes):
+                least = min(least, first[lane])
+            for lane in range(lanes):
+                front, behind = first[lane], second[lane]
+                first[lane] = behind if front == least else front
+                second[lane] = max(behind, _NOTHING if front == least else np.int32(0))
+            keys[i, k] = least
