@@ -144,7 +144,10 @@ def test_pictures_that_are_no_pair_are_refused_once_depth_is_needed(pictures, ca
 @pytest.mark.parametrize("size", [(1, 1), (40, 20), (200, 150)])
 def test_blank_or_tiny_pictures_have_no_depth_and_no_features(size):
     camera, blank = Camera(*size, 200.0, 200.0, size[0] / 2, size[1] / 2), np.zeros(size[::-1], np.uint8)
-    frame = Frame(blank, camera=camera, right=blank, rig=Rig.from_baseline(camera, 0.07))
+    rgb, right = (
+        blank + np.random.default_rng(eye).integers(7, size=blank.shape, dtype=np.uint8) for eye in (0, 1)
+    )
+    frame = Frame(rgb, camera=camera, right=right, rig=Rig.from_baseline(camera, 0.07))
     assert np.isnan(frame.depth).all()
     assert len(find_features(frame)) == 0
 

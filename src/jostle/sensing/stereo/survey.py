@@ -47,10 +47,12 @@ class Survey:
         reach = left.shape[1] // 2  # Both ways, for swapped eyes.
         coarse = without_specks(match_both_ways(left, right, range(-reach, reach), 0), _MIN_AREA)
         pair = replace(pair, left=replace(pair.left, rgb=_relit(pair.left.rgb, left, right, coarse)))
-        pair = _with_rows_aligned(pair, _REDUCTION * coarse)
+        corners, matches = _followed_corners(pair, _REDUCTION * coarse)
+        if len(corners) >= _MIN_CORNERS:
+            pair = _with_rows_aligned(pair, corners, matches)
         found = _REDUCTION * coarse[np.isfinite(coarse)]
         found = found[found > pair.infinity - _REDUCTION]
-        if len(found) == 0:
+        if len(found) == 0 or np.isnan(matches).all():  # With no corner, only noise was matched.
             return cls(pair, range(0))
         lowest = max(found.min() - _REDUCTION, pair.infinity - 1)
         return cls(pair, range(math.floor(lowest), math.ceil(found.max()) + _REDUCTION + 1))
@@ -75,11 +77,8 @@ def _relit(rgb: Rgb, left: Rgb, right: Rgb, coarse: Array) -> Rgb:
     return cv2.convertScaleAbs(np.maximum(lifted, _DARK), beta=-_DARK)
 
 
-def _with_rows_aligned(pair: Rectified, coarse: Array) -> Rectified:
+def _with_rows_aligned(pair: Rectified, corners: Pixels, matches: Pixels) -> Rectified:
     """No calibration is exact. What it leaves of pitch, roll and zoom between the eyes shifts the rows."""
-    corners, matches = _followed_corners(pair, coarse)
-    if len(corners) < _MIN_CORNERS:
-        return pair
     followed = np.isfinite(matches[:, 0])
     places = np.column_stack([matches[followed, 0], corners[followed, 1], np.ones(followed.sum())])
     shifts = (matches - corners)[followed]
