@@ -71,8 +71,13 @@ class Frame:
         object.__setattr__(self, "_pair", self._paired())
 
     def __repr__(self) -> str:
-        kind = "RGB-D" if vars(self)["depth"] is not None else "colour" if self.pair is None else "stereo"
+        kind = "RGB-D" if self.has_own_depth else "colour" if self.pair is None else "stereo"
         return f"<Frame {self.number}: {self.rgb.shape[1]}×{self.rgb.shape[0]} {kind} {self.source!r}>"
+
+    @property
+    def has_own_depth(self) -> bool:
+        """Whether it was given depth, which then takes the place of what two eyes would give."""
+        return vars(self)["depth"] is not None
 
     @property
     def pair(self) -> StereoPair | None:

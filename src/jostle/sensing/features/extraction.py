@@ -60,7 +60,7 @@ def find_features(frame: Frame, settings: FeatureSettings | None = None) -> Feat
     if frame.camera is None or (frame.pair is None and frame.depth is None):
         raise InputError(f"{frame.source or 'The frame'} needs a camera, and depth or a right picture.")
     grey = cv2.cvtColor(frame.rgb, cv2.COLOR_RGB2GRAY)
-    if frame.pair is not None:
+    if frame.pair is not None and not frame.has_own_depth:
         corners, regions, centres = _by_stereo(frame.pair.survey(), frame.camera, settings)
     else:
         assert frame.depth is not None
