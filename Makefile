@@ -1,13 +1,14 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
+FRESH_KERNELS := .venv/.kernels
 
 .PHONY: demo test lint constraints
 
-demo: $(INSTALLED)
+demo: $(FRESH_KERNELS)
 	$(BIN)/jostle demo --out out/demo
 
-test: lint
+test: lint $(FRESH_KERNELS)
 	$(BIN)/pytest
 
 lint: $(INSTALLED)
@@ -24,6 +25,11 @@ constraints:
 
 $(INSTALLED): pyproject.toml constraints.txt | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt --editable ".[dev]"
+	touch $@
+
+# numba notices an edit to a kernel's own file, but not to a file that it calls into.
+$(FRESH_KERNELS): $(shell grep -rl --include='*.py' runtime.kernels src) $(INSTALLED)
+	find src -name '*.nb[ic]' -delete
 	touch $@
 
 $(BIN)/python:
