@@ -22,7 +22,11 @@ def explain_finding(finding: Finding, gallery: Gallery, name: str, min_score: fl
         w.name for w in winners if w.name != name and any(shared_area(w.hull, c.outline) for c in passed)
     }
     best = f"The best is {candidates[0].score:.2f}." if candidates else ""
-    lost_to = f"It competes with {', '.join(sorted(rivals))}." if rivals and name not in {w.name for w in winners} else ""
+    lost_to = (
+        f"It competes with {', '.join(sorted(rivals))}."
+        if rivals and name not in {w.name for w in winners}
+        else ""
+    )
     stages = (
         Stage("corners", len(finding.scene.pixels), "Corners in the picture. A dark or blurred one has few."),
         Stage("matches", matches, "Patches at those corners that resemble the object's."),
