@@ -89,6 +89,7 @@ def few_views(objects: Objects, learned: slice, settings: Settings) -> dict:
         return figures
     unknown = _unlearned(library, tested, [names[n::5] for n in range(5)])
     return figures | {
+        "first": _ask(library, tested, min_score=0).named(),
         "misnamed": known.misnamed(),
         "unlearned refused": unknown.refused(),
         "named, strict": known.named(STRICT),
@@ -181,12 +182,12 @@ def _learned(objects: Objects, settings: Settings) -> Library:
     return library
 
 
-def _ask(library: Library, objects: Objects) -> Answers:
+def _ask(library: Library, objects: Objects, min_score: float | None = None) -> Answers:
     rows = []
     for name, views in objects.items():
         for frame, mask in views:
             start = time.perf_counter()
-            best, score = next(iter(library.classify(frame, mask)), (None, -1))
+            best, score = next(iter(library.classify(frame, mask, min_score)), (None, -1))
             rows.append((best == name, score, 1000 * (time.perf_counter() - start)))
     return Answers(*map(np.array, zip(*rows, strict=True)))
 

@@ -35,6 +35,7 @@ def print_scores(view: View, recogniser: Recogniser) -> dict[str, float]:
     """The best score of each object whose print lies on the view's mask."""
     if (gallery := recogniser.gallery()) is None:
         return {}
+    gallery = replace(gallery, marks=None)  # The search for solids takes ten times as long as the rest.
     finding = search_frame(
         Frame(view.rgb, view.depth, view.camera), gallery, _brief(recogniser.settings), _LEAST_SCORE
     )
