@@ -37,6 +37,7 @@ def measure(data: Path, method=None) -> dict:
     }
     if find_spec("open3d"):
         results["open3d_osd"] = score_labels(real, open3d_labels)
+        results["open3d_osd_every_third_pixel"] = score_labels(real, partial(open3d_labels, stride=3))
         results["open3d_osd_4mm"] = score_labels(with_noise(real), open3d_labels)
     return results
 
@@ -109,8 +110,8 @@ def purity(supports, truths) -> dict:
     }
 
 
-def open3d_labels(frame, stride: int = 3):
-    """The usual recipe: a RANSAC plane, then DBSCAN, on every third pixel each way."""
+def open3d_labels(frame, stride: int = 2):
+    """The usual recipe: a RANSAC plane, then DBSCAN, on as many points as jostle's grid has."""
     import open3d
 
     open3d.utility.random.seed(0)

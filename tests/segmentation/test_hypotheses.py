@@ -66,6 +66,12 @@ def test_the_inside_the_outside_and_the_bottom_of_a_pot_are_one():
     assert_one_hypothesis_each(table(at(POT, 0, -0.1)), min_iou=0.9)
 
 
+def test_a_pot_is_not_the_inside_of_a_box_of_its_height_in_front():
+    assert_one_hypothesis_each(
+        table(at(POT, 0, 0), at(box((0.1, 0.04, 0.06), plain((200, 60, 40))), 0, -0.125))
+    )
+
+
 def test_a_box_on_both_sides_of_a_post_is_one_but_two_boxes_are_two():
     post = at(can(0.02, 0.25, plain((30, 160, 60))), 0, -0.08)
     assert_one_hypothesis_each(table(at(box((0.24, 0.05, 0.1), printed(3)), 0, 0.05), post))

@@ -14,14 +14,13 @@ from jostle.runtime.arrays import Array, Points
 from jostle.runtime.errors import InputError
 from jostle.segmentation.labels import members, nearest_labels
 from jostle.segmentation.method import Shape
-from jostle.sensing.frame import Frame
 
 if TYPE_CHECKING:
     from jostle.library import Library
     from jostle.recognition.naming.namer import Match
 
-_SAMPLES = 1000
-"""Pixels of an object that stand for its points."""
+_SAMPLES = 20_000
+"""Pixels of a frame that give the points of its objects."""
 
 
 @dataclass(frozen=True)
@@ -30,7 +29,6 @@ class _Entry:
 
     place: Place
     shape: Shape
-    box: tuple[int, int, int, int]
     centre: Array | None
 
 
@@ -76,20 +74,17 @@ class Ledger:
         return id
 
     def _note(self, sight: Sight[Any]) -> None:
-        frame, labels = sight.seen.frame, sight.seen.labels
-        self._entries[sight.index] = {
-            place.id: _Entry(place, sight.seen.shapes[number], *_extent(frame, pixels))
-            for number, pixels in members(labels).items()
-            for place in [sight.places[number]]
-        }
+        frame, size = sight.seen.frame, sight.seen.labels.shape[::-1]
+        runs = _runs(sight.seen.labels, _ids(sight))
         self._frames[sight.index] = SegmentedFrame(
-            frame.source,
-            frame.number,
-            frame.time,
-            inverse(sight.T_camera_first),
-            labels.shape[::-1],
-            _runs(labels, _ids(sight)),
+            frame.source, frame.number, frame.time, inverse(sight.T_camera_first), size, runs
         )
+        centres = {id: points.mean(axis=0) for id, points in _clouds(sight).items()}
+        self._entries[sight.index] = {
+            place.id: _Entry(place, sight.seen.shapes[number], centres.get(place.id))
+            for number, place in sight.places.items()
+            if place.id in runs[0]
+        }
 
     def _split_earlier(self, sight: Sight[Any], whole: int, pieces: set[int]) -> None:
         """Divide an object in the other frames too, by carrying the points of its pieces to where it was."""
@@ -97,8 +92,7 @@ class Ledger:
         earlier = [n for n, entries in self._entries.items() if whole in entries and n != sight.index]
         if not earlier or frame.camera is None:
             return
-        pixels = members(_ids(sight).take(sight.seen.labels))
-        clouds = {id: points for id in pieces & pixels.keys() if len(points := _points(frame, pixels[id]))}
+        clouds = {id: points for id, points in _clouds(sight).items() if id in pieces}
         for index in earlier:
             entry, labels = self._entries[index][whole], self._frames[index].labels
             T, seeds = entry.place.T_now_start @ inverse(places[whole].T_now_start), np.zeros_like(labels)
@@ -128,7 +122,7 @@ class Ledger:
         match = max(self._matches.get(id, ()), key=lambda match: match.score, default=None)
         return SegmentedObject(
             final_id,
-            last.box if last else None,
+            _box(self._frames[end], id) if last else None,
             entries[-1].shape,
             _state(end, moved, last is not None),
             moved,
@@ -160,18 +154,21 @@ def _runs(labels: Array, ids: Array) -> Array:
     return np.stack([ids[flat[starts]], np.diff(starts, append=flat.size)]).astype(np.int32)
 
 
-def _extent(frame: Frame, pixels: Array) -> tuple[tuple[int, int, int, int], Array | None]:
-    """The box and the centre of the flat indices `pixels`."""
-    rows, columns = np.divmod(pixels.astype(np.int32), np.int32(frame.rgb.shape[1]))
-    box = int(columns.min()), int(rows[0]), int(columns.max()) + 1, int(rows[-1]) + 1
-    points = _points(frame, pixels)
-    return box, points.mean(axis=0) if len(points) else None
+def _box(frame: SegmentedFrame, id: int) -> tuple[int, int, int, int]:
+    own, ends, width = frame.runs[0] == id, np.cumsum(frame.runs[1]), frame.size[0]
+    top, left = np.divmod((ends - frame.runs[1])[own], width)
+    bottom, right = np.divmod(ends[own] - 1, width)
+    x0, x1 = (left.min(), right.max() + 1) if (top == bottom).all() else (0, width)
+    return int(x0), int(top[0]), int(x1), int(bottom[-1]) + 1
 
 
-def _points(frame: Frame, pixels: Array) -> Points:
-    """At some of the flat indices `pixels`."""
-    if frame.depth is None or frame.camera is None:
-        return np.empty((0, 3))
-    rows, columns = np.divmod(pixels[:: len(pixels) // _SAMPLES + 1], frame.rgb.shape[1])
-    points = frame.camera.backproject(np.column_stack([columns, rows]), frame.depth[rows, columns])
-    return np.asarray(points[np.isfinite(points[:, 2])])
+def _clouds(sight: Sight[Any]) -> dict[int, Points]:
+    """Some points of each id that has depth."""
+    frame, clouds = sight.seen.frame, {}
+    if frame.depth is not None and frame.camera is not None:
+        stride = max(1, round((frame.depth.size / _SAMPLES) ** 0.5))
+        depth = np.ascontiguousarray(frame.depth[::stride, ::stride])
+        for number, cells in members(sight.seen.labels[::stride, ::stride] * np.isfinite(depth)).items():
+            pixels = stride * np.column_stack(np.divmod(cells, depth.shape[1])[::-1])
+            clouds[sight.places[number].id] = frame.camera.backproject(pixels, depth.take(cells))
+    return clouds

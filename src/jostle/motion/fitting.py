@@ -19,10 +19,13 @@ _PLAIN = 0.04
 """Detail that shading and noise give a plain surface."""
 
 _HUE_SCALE = 0.12
-"""The change in the logarithm of a ratio of two colours that counts half against a cell."""
+"""The change of hue that counts half against a cell. Near grey, it is 12% in the ratio of two colours."""
 
 _MIN_FACING = 0.2
 """Cosine between the normal and the line of sight, below which a surface gives no depth."""
+
+_PRIOR, _PRIOR_CELLS = np.array([0.3, 0.35, 0.0]), 8
+"""The hue, clash and match that speak neither for nor against a fit, and as how many cells they count."""
 
 _COUNTED, _SHAPE, _PAINTED, _HUE, _CLASH, _MATCH = range(6)
 
@@ -63,7 +66,7 @@ def fit_regions(
     other = theirs.cells[: samples[1]], theirs.field, theirs.lens
     _fit(*own, *other, T, np.ascontiguousarray(twists), np.array(reaches), theirs.points.mean(axis=0), sums)
     shape = (sums[:, _SHAPE] + 1) / (sums[:, _COUNTED] + 1)
-    hue, clash, match = (sums[:, _HUE:] + np.array([1, 1, 0])).T / (sums[:, _PAINTED] + 2)
+    hue, clash, match = (sums[:, _HUE:] + _PRIOR_CELLS * _PRIOR).T / (sums[:, _PAINTED] + _PRIOR_CELLS)
     return Fits(T, shape, hue, clash, match, *sums.T[[_COUNTED, _PAINTED]] / (len(own[0]) + len(other[0])))
 
 

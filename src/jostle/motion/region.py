@@ -9,11 +9,14 @@ import numpy as np
 
 from jostle.runtime.arrays import Array, Mask, Points
 from jostle.runtime.kernels import kernel
-from jostle.sensing.surface import Surface, intrinsics, window_around
+from jostle.sensing.surface import LOG_LEVELS, Surface, intrinsics, window_around
 
 POINT, NORMAL, DETAIL, HUE, NOISE, INNER, TOWARDS = 0, 3, 6, 7, 9, 10, 11
 """Where each value of a cell starts. `INNER` is 1 where the surroundings do not blur into its colour.
 `TOWARDS` is the step in x and y to the nearest cell of the region."""
+
+_DARK = 30.0
+"""In [grey levels]: added to the sum of a colour that is divided by it, or black would be all noise."""
 
 _MARGIN = 8
 """In cells: surroundings that are kept, to tell what is hidden from what is missing."""
@@ -42,7 +45,7 @@ class Region:
             surface.points,
             surface.normals,
             _own_detail(surface.grey[window], inside),
-            surface.colour,
+            np.exp(surface.colour[window]) - np.exp(LOG_LEVELS[0]),
             surface.noise,
         )
         field = _packed(*values, top, left, inner, nearest, own)
@@ -71,7 +74,7 @@ def _packed(
     points: Array,
     normals: Array,
     detail: Array,
-    colour: Array,
+    rgb: Array,
     noise: Array,
     top: int,
     left: int,
@@ -86,8 +89,9 @@ def _packed(
             y, x = top + i, left + j
             for k in range(3):
                 field[i, j, POINT + k], field[i, j, NORMAL + k] = points[y, x, k], normals[y, x, k]
-            for k in range(2):
-                field[i, j, HUE + k] = colour[y, x, 2 * k] - colour[y, x, 1]
+            red, green, blue = rgb[i, j, 0], rgb[i, j, 1], rgb[i, j, 2]
+            scale = 3 / (red + green + blue + _DARK)
+            field[i, j, HUE], field[i, j, HUE + 1] = scale * (red - green), scale * (blue - green)
             field[i, j, DETAIL], field[i, j, NOISE], field[i, j, INNER] = (
                 detail[i, j],
                 noise[y, x],

@@ -33,13 +33,16 @@ class SweepSettings:
     min_lead: float = 0.07
     """In misfit, over every rival, for a rotation to be known."""
     max_sure_shape: float = 0.22
-    """A worse shape suggests that the true optimum was missed."""
+    max_sure_looks: float = 0.9
+    """A worse fit suggests that the true optimum was missed."""
     unturned: float = 0.3
     """In [rad]. Shading and highlights stay with the light, so they speak for any turn smaller than this."""
     unturned_trust: float = 0.4
     """Such a turn is judged by shape and hue alone, and this share of its lead counts."""
     min_print: float = 0.2
     """Matching detail, short of which shape and hue alone count: a plain box fits after a half turn too."""
+    min_painted: float = 0.15
+    """Share of the cells that show their print in both frames, short of which shape alone counts."""
     tipping: float = 0.2
     """Misfit that is added for tipping or rolling, which is rarer than sliding."""
     shape_lead: float = 0.045
@@ -128,17 +131,21 @@ class Sweep:
     def _chosen(self, fits: Fits, misfits: Array) -> Slide:
         settings = self._settings
         best = int(np.argmin(misfits + settings.min_lead * _angles(fits.T, self._T_still) / np.pi))
+        T = self._polished(fits.T[best, None]).T[0]
+        clean = bool(_looks(fits)[best] < settings.max_sure_looks)
         bare = np.dot(settings.weights[:2], (fits.shape, fits.hue))
         if self._is_unturned(fits)[best]:
             misfits = bare * settings.unturned_trust
+        elif fits.painted[best] < settings.min_painted:
+            misfits = settings.weights[0] * fits.shape
         elif fits.match[best] < settings.min_print:
             misfits = bare
-        known = _leads(fits, misfits, best, settings) and is_rotation_fixed(
-            self._ours, self._theirs, fits.T[best], settings
+        known = (
+            clean
+            and _leads(fits, misfits, best, settings)
+            and is_rotation_fixed(self._ours, self._theirs, T, settings)
         )
-        return Slide(
-            fits.T[best], float(fits.shape[best]), float(_looks(fits)[best]), float(fits.painted[best]), known
-        )
+        return Slide(T, float(fits.shape[best]), float(_looks(fits)[best]), float(fits.painted[best]), known)
 
 
 def is_rotation_fixed(

@@ -22,6 +22,8 @@ _USUAL_UP = np.array([0.0, -0.75, -0.66])
 @dataclass(frozen=True)
 class BackgroundSettings:
     max_planes: int = 7
+    max_misses: int = 3
+    """Planes that turn out to be objects' faces, after which no broad one is likely to be left."""
     tolerance: float = 0.005
     """Distance from a plane as a share of the depth, beyond the noise."""
     max_tilt: float = 0.4
@@ -88,7 +90,7 @@ def find_background(surface: Surface, settings: BackgroundSettings, rng: np.rand
     )
 
 
-def length_of(points: Points) -> float:
+def _length(points: Points) -> float:
     """The longer side in [m] of the rectangle with the same spread."""
     offsets = points - points.mean(axis=0)
     return float(np.sqrt(12 * np.linalg.eigvalsh(offsets.T @ offsets / len(points))[-1]))
@@ -99,9 +101,15 @@ def _broad_planes(
 ) -> list[tuple[Array, Mask]]:
     """Each with its cells. A plane must be broad in one piece: the level tops of many boxes are no table."""
     untried = np.isfinite(grid.tolerance)
-    total, found = untried.sum(), []
-    for _ in range(settings.max_planes):
-        if untried.sum() < max(settings.broad[-1][0] * total, 10):
+    total, found = untried.sum(), list[tuple[Array, Mask]]()
+    for tries in range(settings.max_planes):
+        untried = _long_pieces(
+            grid.points, untried, settings.broad[-1][0] * total, settings.broad[int(bool(found))][1]
+        )
+        if (
+            untried.sum() < max(settings.broad[-1][0] * total, 10)
+            or tries - len(found) == settings.max_misses
+        ):
             break
         chosen = rng.choice(np.flatnonzero(untried), 12 * settings.trials)
         plane = _likeliest_plane(_Grid(*(v.reshape(untried.size, -1)[chosen] for v in grid)), settings)
@@ -110,13 +118,21 @@ def _broad_planes(
         flat, near = _on_planes(*grid, plane[None].astype(np.float32), np.cos(settings.max_tilt))
         _, pieces = cv2.connectedComponents((flat & untried).view(np.uint8), connectivity=4)
         sizes = np.bincount(pieces[pieces > 0], minlength=1)
-        length = length_of(grid.points[pieces == sizes.argmax()]) if sizes.any() else 0
+        length = _length(grid.points[pieces == sizes.argmax()]) if sizes.any() else 0
         if any(sizes.max() >= share * total and length >= least for share, least in settings.broad):
             found.append((plane, (sizes > sizes.max() / 20)[pieces]))
             untried &= ~near
         else:
             untried &= ~flat
     return found
+
+
+def _long_pieces(points: Array, cells: Mask, min_cells: float, min_length: float) -> Mask:
+    """The connected pieces of `cells` that have room for a broad plane. Most objects have none."""
+    pieces: Array = cv2.connectedComponents(cells.view(np.uint8), connectivity=4)[1]
+    roomy = np.bincount(pieces[cells], minlength=1) > min_cells
+    roomy[roomy] = [_length(points[pieces == piece]) >= min_length for piece in np.flatnonzero(roomy)]
+    return np.asarray(roomy[pieces])
 
 
 def _likeliest_plane(sample: _Grid, settings: BackgroundSettings) -> Array | None:
@@ -132,13 +148,21 @@ def _likeliest_plane(sample: _Grid, settings: BackgroundSettings) -> Array | Non
     others = np.argpartition(np.where(along, turn, len(points) + turn), 2, axis=1)[:, :2]
     found = ransac(
         np.column_stack([seeds, others]),
-        fit=lambda chosen: fit_plane(points[chosen]),
+        fit=lambda chosen: _through(points[chosen]) if chosen.shape[1] == 3 else fit_plane(points[chosen]),
         errors=lambda planes: np.where(
             planes[:, :3] @ normals.T > min_cosine, np.abs(height_above(planes, points)), np.inf
         ),
         tolerance=tolerance[:, 0],
     )
     return None if found is None else found.model
+
+
+def _through(corners: Array) -> Array:
+    """The planes of (n, 3, 3) triangles, which face the origin. Far quicker than `fit_plane`."""
+    a, b, c = corners.transpose(1, 0, 2)
+    normals = np.cross(b - a, c - a)
+    planes = np.column_stack([normals, -(normals * a).sum(axis=1)])
+    return np.asarray(planes / np.copysign(np.linalg.norm(normals, axis=1) + 1e-12, planes[:, 3])[:, None])
 
 
 def _supports(

@@ -122,9 +122,14 @@ def _insides(pieces: Pieces, contacts: Contacts, settings: GroupingSettings) -> 
     hollow = pieces.bulge < settings.hollow
     level = np.abs(pieces.top[:, None] - pieces.top) < settings.rim
     likeness = pieces.likeness(pieces)
-    alike = likeness > settings.same_colour
-    border = contacts.touching + contacts.hidden
-    return np.asarray(hollow[:, None] * (level | (alike & (contacts.touching > 0))) * border * likeness)
+    border, touching = contacts.touching + contacts.hidden, contacts.touching > 0
+    # A mug may be white inside, but then its outside is the most of what borders on that.
+    framing = touching & (
+        border > settings.part_share * (border + contacts.hidden.T).sum(axis=1, keepdims=True)
+    )
+    shares_rim = level & (framing | (likeness > settings.alike_colour))
+    tilted = touching & (likeness > settings.same_colour)
+    return np.asarray(hollow[:, None] * (shares_rim | tilted) * border * (likeness + settings.alike_colour))
 
 
 def _parts(pieces: Pieces, contacts: Contacts, settings: GroupingSettings) -> Array:

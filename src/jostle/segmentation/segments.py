@@ -11,7 +11,7 @@ from jostle.runtime.kernels import inlined, kernel
 from jostle.segmentation.background import Background
 from jostle.sensing.surface import JUMP, Surface
 
-_GRUDGE = 3
+_GRUDGE = 2
 """How much better the background must fit a cell at the foot of an object: it already has the flat ones."""
 
 _PATCH_SIDE = 4

@@ -111,7 +111,7 @@ def _resampled(rgb: Rgb, depth: Depth, camera: Camera) -> tuple[Rgb, Depth]:
 def _noise_and_window(depth: Depth, camera: Camera) -> tuple[Array, int]:
     """Triangulating sensors grow noisier with the square of the distance."""
     rows = depth[::4]
-    known = rows[:, ::4][np.isfinite(rows[:, ::4])]
+    known = rows[::2, ::8][np.isfinite(rows[::2, ::8])]
     typical = float(np.median(known)) if len(known) else 1.0
     growth = np.maximum(depth / np.float32(typical), 1) ** 2
     noise = scatter(rows, growth[::4], apart=2)  # Sensors smooth their neighbours.
