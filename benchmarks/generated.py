@@ -10,13 +10,13 @@ from benchmarks.contenders import CONTENDERS, learn_paper, records, timed
 from benchmarks.score_find import overlap
 from benchmarks.sets import Reference
 from jostle import Library
-from jostle.demo.artwork import printed_package
 from jostle.demo.scenes import PACKAGE_WIDTH_M, Placed
 from jostle.demo.trials import CAMERA, Conditions, plane_depth, trial
 from jostle.geometry.transforms import inverse, rotation_angle
 from jostle.recognition.paper import PAPER
 from jostle.recognition.scene import Looking
 from jostle.recognition.settings import Settings
+from jostle.sim.artwork import printed_package
 
 PACKAGES = 20
 TRIALS = 30

@@ -4,7 +4,6 @@ import cv2
 import numpy as np
 from scipy.spatial import KDTree
 
-from jostle.demo.artwork import printed_package
 from jostle.demo.scenes import photographed
 from jostle.recognition.canvas import Canvas
 from jostle.recognition.quantised import VOCABULARY
@@ -15,6 +14,7 @@ from jostle.recognition.vocabulary import Vocabulary
 from jostle.recognition.warps import stretch
 from jostle.runtime.arrays import Array, Rgb
 from jostle.sensing.frame import Frame
+from jostle.sim.artwork import printed_package
 
 PICTURES = 480
 

@@ -1,10 +1,10 @@
 import numpy as np
 
 from jostle import Library, Settings, View
-from jostle.demo.artwork import printed_package
 from jostle.discovery.identity import IdentitySettings, identify
 from jostle.discovery.tracks import Track
 from jostle.recognition.naming.paper import WordsAndHues
+from jostle.sim.artwork import printed_package
 from jostle.sim.mesh import Body
 from jostle.sim.shapes import ball, box, can, plain, printed
 from jostle.sim.tabletop import Tabletop, room, standing

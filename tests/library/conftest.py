@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from jostle import Library
-from jostle.demo.artwork import printed_package
 from jostle.demo.scenes import PACKAGE_WIDTH_M, table_scene
+from jostle.sim.artwork import printed_package
 
 
 @pytest.fixture(scope="session")

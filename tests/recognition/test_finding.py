@@ -9,12 +9,12 @@ from benchmarks.generated import paper_within_its_range
 from benchmarks.score_find import score
 from benchmarks.sets import read_set
 from jostle import Frame, Library
-from jostle.demo.artwork import printed_package
 from jostle.demo.scenes import PACKAGE_WIDTH_M, paste, photographed, pose_at, table_top
 from jostle.demo.trials import CAMERA, Conditions, plane_depth, trial
 from jostle.geometry.transforms import inverse, rotation_angle
 from jostle.recognition.cutout import cut_out
 from jostle.recognition.paper import PAPER
+from jostle.sim.artwork import printed_package
 
 
 @pytest.fixture(scope="module")

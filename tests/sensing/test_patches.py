@@ -5,11 +5,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.ndimage import map_coordinates
 
-from jostle.demo.artwork import printed_package
 from jostle.sensing.corners import BORDER, Corners, find_corners, strongest
 from jostle.sensing.descriptors import GradientHistograms, Intensities
 from jostle.sensing.patches import as_rows, sample_patches
 from jostle.sensing.pyramid import Layers, octaves
+from jostle.sim.artwork import printed_package
 
 
 def layers_of(grey):

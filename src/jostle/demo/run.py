@@ -7,7 +7,6 @@ from pathlib import Path
 
 import numpy as np
 
-from jostle.demo.artwork import printed_package
 from jostle.demo.scenes import PACKAGE_WIDTH_M, Placed, table_scene
 from jostle.demo.scoring import Score, score_searches
 from jostle.formats.frames import open_inputs
@@ -22,6 +21,7 @@ from jostle.report.page import Page
 from jostle.runtime.arrays import Rgb
 from jostle.runtime.batch import Batch
 from jostle.runtime.errors import InputError
+from jostle.sim.artwork import printed_package
 
 _NAMES = ("biscuits", "cocoa", "coffee", "crackers", "muesli", "pasta", "rice", "tea")
 _SCENES = 4

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from jostle.demo.artwork import printed_package
 from jostle.demo.scenes import PACKAGE_WIDTH_M, Placed, paste, photographed, pose_at, table_top
 from jostle.runtime.arrays import Array, Depth, Pixels, Rgb, Transform
 from jostle.sensing.camera import Camera
 from jostle.sensing.frame import Frame
+from jostle.sim.artwork import printed_package
 
 CAMERA = Camera(640, 480, 600.0, 600.0, 319.5, 239.5)
 
