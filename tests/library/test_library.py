@@ -173,3 +173,11 @@ def test_export_overwrites_nothing(library, tmp_path):
     with pytest.raises(InputError, match="already exists"):
         export_objects(library, library.names, tmp_path)
     assert not (tmp_path / "tea").exists()
+
+
+@pytest.mark.parametrize("width", [0.005, 20.0])
+def test_later_view_of_a_chip_or_a_billboard_is_located(fronts, whole, width):
+    library = Library()
+    library.add("tea", fronts["tea"], whole["tea"], width)
+    add_turned(library, "tea", fronts["tea"], width)
+    np.testing.assert_allclose(library.views("tea")[1].T_object_view[:3, :3], np.diag([-1, -1, 1]), atol=0.02)

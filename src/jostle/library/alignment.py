@@ -10,7 +10,7 @@ from jostle.recognition.results import Detection
 from jostle.recognition.view import View
 from jostle.runtime.arrays import Mask, Transform
 from jostle.sensing.camera import Camera
-from jostle.sensing.frame import Frame
+from jostle.sensing.frame import PLAUSIBLE_DEPTH_M, Frame
 
 _SURE_SCORE = 0.6
 """Every later pose from the view inherits this one, so it takes more than an ordinary detection."""
@@ -48,9 +48,10 @@ def _as_seen(view: View) -> tuple[Frame, Transform] | None:
     if view.width_m is None:
         return None
     x, y, width, height = cv2.boundingRect(view.mask.view(np.uint8))
-    focal, (rows, columns) = _FLAT_DISTANCE * width, view.mask.shape
+    nearest, farthest = PLAUSIBLE_DEPTH_M
+    T_camera_view[2, 3] = np.clip(_FLAT_DISTANCE * view.width_m, 2 * nearest, farthest / 2)
+    focal, (rows, columns) = T_camera_view[2, 3] * width / view.width_m, view.mask.shape
     camera = Camera(columns, rows, focal, focal, x + (width - 1) / 2, y + (height - 1) / 2)
-    T_camera_view[2, 3] = _FLAT_DISTANCE * view.width_m
     return Frame(view.rgb, np.where(view.mask, T_camera_view[2, 3], np.nan), camera), T_camera_view
 
 
