@@ -48,7 +48,9 @@ def _from_pixels(points: Points, pixels: Pixels, camera: Camera) -> Transform | 
         good = errors <= 2.5 * np.median(errors)
         T_camera_points = _refined(T_camera_points, points[good], rays[good])[0]
         errors = _errors(T_camera_points, points, rays)
-    return T_camera_points if np.isfinite(T_camera_points).all() and T_camera_points[2, 3] > 0 else None
+    # The points, not their origin: that of a view with depth is its camera, which may lie behind this one.
+    in_front = np.isfinite(T_camera_points).all() and (apply(T_camera_points, points)[:, 2] > 0).all()
+    return T_camera_points if in_front else None
 
 
 def _weak_perspective_poses(points: Points, rays: Array) -> list[Transform]:
