@@ -50,7 +50,7 @@ def choose_winners(candidates: Sequence[Candidate], names: Sequence[str]) -> lis
         new = Winner(names[candidate.view], [candidate], _hull(candidate.outline))
         if (better := _explainer(new, winners)) is not None:
             better.runners_up += [candidate] if better.name == new.name else []
-        elif (body := next((winner for winner in winners if _is_side_of(new, winner)), None)) is not None:
+        elif (body := next((w for w in winners if _is_side_of(new, w, candidates)), None)) is not None:
             body.sides.append(candidate)
             body.hull = _hull(np.vstack([body.hull, new.hull]))
         else:
@@ -79,12 +79,29 @@ def _explainer(new: Winner, winners: Sequence[Winner]) -> Winner | None:
     return None
 
 
-def _is_side_of(new: Winner, winner: Winner) -> bool:
+def _is_side_of(new: Winner, winner: Winner, candidates: Sequence[Candidate]) -> bool:
     if new.name != winner.name or any(side.view == new.sides[0].view for side in winner.sides):
         return False
     centre = new.hull.mean(axis=0)
     touching = _shared(winner.hull, centre + np.float32(_TOUCHING) * (new.hull - centre)) > 0
-    return touching and sum(side.facing**2 for side in winner.sides + new.sides) < _FACING
+    if not touching or sum(side.facing**2 for side in winner.sides + new.sides) >= _FACING:
+        return False
+    # Neighbours on a shelf may each fit another photo of the front best, but both photos fit both.
+    return not any(
+        _fits_too(new.sides[0].view, side, candidates) and _fits_too(side.view, new.sides[0], candidates)
+        for side in winner.sides
+    )
+
+
+def _fits_too(view: int, place: Candidate, candidates: Sequence[Candidate]) -> bool:
+    """Whether `view` has a candidate in the same place."""
+    hull = _hull(place.outline)
+    others = (_hull(candidate.outline) for candidate in candidates if candidate.view == view)
+    return any(
+        (1 + _SAME_PLACE) * _shared(hull, other)
+        > _SAME_PLACE * (cv2.contourArea(hull) + cv2.contourArea(other))
+        for other in others
+    )
 
 
 def _hull(pixels: Pixels) -> Pixels:
