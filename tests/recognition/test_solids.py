@@ -70,6 +70,22 @@ def test_pose_without_depth_or_with_none_on_the_object(all_round):
         assert_pose(library.find(replace(photograph.frame, depth=depth))[0], photograph, T_body_object, 4)
 
 
+def test_pose_without_depth_from_nearer_than_it_was_learned():
+    library, T_body_object = learned(shot(20))
+    near = shot(20, T_world_camera=look_at((0, -0.36, 0.34), (0, 0, 0.1)))
+    assert_pose(library.find(replace(near.frame, depth=None))[0], near, T_body_object, 4)
+
+
+def test_the_outline_takes_in_what_had_no_depth_when_it_was_learned():
+    photograph, library = shot(20), Library()
+    mask, depth = photograph.labels == 1, photograph.frame.depth.copy()
+    depth[: round(np.nonzero(mask)[0].mean())] = np.nan
+    library.add("box", replace(photograph.frame, depth=depth), mask)
+    (found,) = library.find(photograph.frame)
+    inside = cv2.fillPoly(np.zeros((480, 640), np.uint8), [np.rint(found.outline).astype(np.int32)], 1)
+    assert overlap(inside > 0, mask) > 0.9
+
+
 def test_a_view_is_stored_only_if_it_shows_something_new():
     screen = Body(box((0.1, 0.02, 0.25), plain((90, 90, 90))), standing(0.07, -0.1))
     library, _ = learned(shot(30, beside=[screen]))

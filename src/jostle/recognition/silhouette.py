@@ -1,6 +1,7 @@
 """The outline of views with depth, from a new direction."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -22,7 +23,9 @@ _GAP = 5
 
 def silhouette(views: Sequence[tuple[View, Transform]], camera: Camera) -> Pixels:
     """Around all that the views show, each at its `T_camera_view`; convex if that falls into pieces."""
-    points = np.vstack([apply(T_camera_view, view.cloud(_POINTS)[0]) for view, T_camera_view in views])
+    points = np.vstack(
+        [apply(T_camera_view, _filled(view).cloud(_POINTS)[0]) for view, T_camera_view in views]
+    )
     pixels = camera.project(points[points[:, 2] > 0])
     origin, zoom = pixels.min(axis=0), _SIDE / max(np.ptp(pixels, axis=0).max(), 1)
     drawing: Array = np.zeros((_SIDE + 1 + 2 * _GAP,) * 2, np.uint8)
@@ -33,3 +36,13 @@ def silhouette(views: Sequence[tuple[View, Transform]], camera: Camera) -> Pixel
     rims = cv2.findContours(solid if solid.any() else drawing, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
     rim = cv2.approxPolyDP(rims[0], 0.8, closed=True) if len(rims) == 1 else cv2.convexHull(np.vstack(rims))
     return np.asarray((rim.reshape(-1, 2) - _GAP) / zoom + origin, np.float32)
+
+
+def _filled(view: View) -> View:
+    """With the object's nearest depth in its holes: a shiny or dark part belongs to the outline too."""
+    if view.depth is None or (known := view.mask & np.isfinite(view.depth))[view.mask].all():
+        return view
+    nearest = cv2.distanceTransformWithLabels(
+        (~known).view(np.uint8), cv2.DIST_L2, 3, labelType=cv2.DIST_LABEL_PIXEL
+    )[1]
+    return replace(view, depth=view.depth[known][nearest - 1])
