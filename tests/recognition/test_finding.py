@@ -1,4 +1,5 @@
 from dataclasses import replace
+from itertools import product
 
 import cv2
 import numpy as np
@@ -99,6 +100,32 @@ def test_every_copy_on_a_full_shelf(library, packages):
     rows = [(0.125 * column, 0.19 * row, 1.1) for row in (-1.5, -0.5, 0.5, 1.5) for column in range(-4, 5)]
     found = library.find(table_with(*[(packages["tea"], position) for position in rows]))
     assert [detection.name for detection in found] == ["tea"] * 36
+
+
+def test_tilted_neighbours_stay_copies_with_several_photos_of_the_front(packages):
+    rng, library = np.random.default_rng(3), Library()
+    for distance in (0.3, 0.31, 0.32):
+        photo = table_top(rng, CAMERA)
+        corners = paste(photo, packages["tea"], CAMERA, pose_at(np.array([0, 0, distance])))
+        mask = cv2.fillConvexPoly(np.zeros(photo.shape[:2], np.uint8), np.rint(corners).astype(np.int32), 1)
+        library.add("tea", photographed(rng, photo), mask)
+    picture, shelf = table_top(rng, CAMERA), pose_at(np.array([0, 0, 0.7]), tilt=0.9, tilt_axis=np.pi / 2)
+    for x, y in product((-1.5, -0.5, 0.5, 1.5), (-0.5, 0.5)):
+        paste(picture, packages["tea"], CAMERA, shelf @ pose_at(np.array([0.125 * x, 0.19 * y, 0])))
+    assert [len(library.find(photographed(rng, picture))) for _ in range(5)] == [8] * 5
+
+
+def test_a_speck_in_the_mask_changes_neither_outline_nor_size(packages):
+    front = packages["tea"]
+    picture = np.pad(front, ((20, 300), (20, 300), (0, 0)))
+    mask = np.pad(np.ones(front.shape[:2]), ((20, 300), (20, 300)))
+    mask[-3:, -3:] = 1
+    library = Library()
+    library.add("tea", picture, mask, PACKAGE_WIDTH_M)
+    frame, placed = trial(np.random.default_rng(5), {"tea": front}, Conditions())
+    (found,) = library.find(frame)
+    assert_pose(found, placed)
+    assert cv2.contourArea(found.outline) == pytest.approx(220**2, rel=0.05)
 
 
 def test_an_object_in_front_of_the_middle_of_another(library, packages):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
+from itertools import compress
 from typing import TYPE_CHECKING
 
 import cv2
@@ -22,6 +23,9 @@ MAX_SIDE = 1024
 
 MARGIN = 0.1
 """Surroundings kept on each side, as a share of the object's size: patches at its rim reach that far."""
+
+_SPECK = 0.005
+"""A piece of a mask whose box has less than this share of the largest piece's is a slip of the brush."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,7 +116,19 @@ def _checked_mask(mask: Array | None, shape: tuple[int, ...]) -> Mask:
         raise InputError(f"Expected a mask of the picture's shape {shape}, but got {np.shape(mask)}.")
     if not np.any(mask):
         raise InputError("The mask is empty. It must be nonzero (white) on the object.")
-    return np.ascontiguousarray(mask, bool)
+    return _without_far_specks(np.ascontiguousarray(mask, bool))
+
+
+def _without_far_specks(mask: Mask) -> Mask:
+    """Cut to the box of the larger pieces, since one stray pixel would set the width and the outline."""
+    rims = cv2.findContours(mask.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
+    if len(rims) == 1:
+        return mask
+    areas = np.array([math.prod(cv2.boundingRect(rim)[2:]) for rim in rims])
+    x, y, width, height = cv2.boundingRect(np.vstack(list(compress(rims, areas >= _SPECK * areas.max()))))
+    kept = np.zeros_like(mask)
+    kept[y : y + height, x : x + width] = mask[y : y + height, x : x + width]
+    return kept
 
 
 def _crop_box(mask: Mask) -> tuple[int, int, int, int]:
