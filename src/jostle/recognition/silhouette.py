@@ -42,7 +42,7 @@ def _filled(view: View) -> View:
     """With the object's nearest depth in its holes: a shiny or dark part belongs to the outline too."""
     if view.depth is None or (known := view.mask & np.isfinite(view.depth))[view.mask].all():
         return view
-    nearest = cv2.distanceTransformWithLabels(
+    nearest: Array = cv2.distanceTransformWithLabels(
         (~known).view(np.uint8), cv2.DIST_L2, 3, labelType=cv2.DIST_LABEL_PIXEL
     )[1]
     return replace(view, depth=view.depth[known][nearest - 1])
