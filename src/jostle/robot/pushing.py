@@ -57,6 +57,10 @@ class PushSettings:
     """In [m], towards the object."""
     low_enough: float = 0.01
     """In [m]: a contact this near to the start is the table, and the push goes ahead."""
+    creep_speed: float = 0.01
+    """In [m/s], while pressing on an object's top: a stiff arm gains 1 N in a tenth of a millimetre."""
+    press: float = 0.008
+    """In [m]: how far it creeps at most, as an arm without a force sensor always does."""
     slide: float = 0.05
     """In [m]."""
     release: float = 0.015
@@ -110,6 +114,14 @@ class _Hand:
     def lower(self, point: Array) -> bool:
         return self._move(point, self.settings.careful_speed, self._light)
 
+    def press(self) -> None:
+        """A hand that has just landed was sent too deep. Ease off, and creep down to a light touch."""
+        self._move(
+            self.guard.position + np.array([0, 0, self.settings.tolerance]), self.limits.speed, math.inf
+        )
+        deepest = self.guard.target - (0, 0, self.settings.press)
+        self._move(deepest, self.settings.creep_speed, self._light)
+
     def shove(self, point: Array) -> bool:
         start, first = self.guard.target, len(self.path)
         arrived = self._move(point, self.settings.careful_speed, self._firm)
@@ -162,6 +174,7 @@ def _slide(hand: _Hand, push: Push, settings: PushSettings) -> Result:
     """Press on the object's top, and drag it. A hand that meets nothing has no object under it."""
     if not hand.travel(push.centre) or hand.lower(_at_height(push.centre, push.start[2])):
         return "blocked"
+    hand.press()
     pressed = hand.guard.target
     way = _shortened(_at_height(push.end, pressed[2]) - pressed, settings.slide)
     return "slid" if hand.shove(pressed + way) else "blocked"

@@ -37,7 +37,7 @@ class SimulatedArm:
         self._world, self._name, self._tip = world, name, world.data.site(f"{name} tip")
         self._hand = _Hand(world.robot, name)
         self._angles = self._hand.reach(self.home, self._hand.posture, 60)
-        world.data.qpos[self._hand.joints] = world.data.ctrl[self._hand.servos] = self._angles
+        world.pose(self._hand, self._angles)
 
     def position(self) -> Array:
         return np.array(self._tip.xpos)

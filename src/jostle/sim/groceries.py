@@ -48,14 +48,22 @@ def _banded(face: Rgb, colour: Sequence[int]) -> Rgb:
 
 def _carton(name: str, size: Sequence[float], faces: Sequence[Rgb]) -> Mesh:
     """`box` lays the faces across y on their sides, so their print is turned upright here."""
+    shapes = [size[1] / size[2], size[0] / size[2], size[0] / size[1]] * 2
+    faces = list(map(_cropped, faces, shapes))
     rows = [np.hstack([x, np.rot90(y, turn), z]) for (x, y, z), turn in ((faces[:3], -1), (faces[3:], 1))]
     return box(size, np.vstack(rows), name)
+
+
+def _cropped(face: Rgb, aspect: float) -> Rgb:
+    """The part of `face` that is not squeezed on a side `aspect` times as wide as high."""
+    part = face[: round(_FACE / aspect), : round(_FACE * aspect)]
+    return cv2.resize(part, (_FACE, _FACE), interpolation=cv2.INTER_CUBIC)
 
 
 def _label(rng: np.random.Generator, lengths: tuple[float, float, float], cap: Sequence[int]) -> Rgb:
     """Print all round. `lengths` are those of the base, the label and the top, along the profile."""
     base, _, top = (round(_FACE * length / lengths[1]) for length in lengths)
-    label = np.hstack(_faces(rng, 3))
+    label = np.hstack([_cropped(face, 2 * np.pi * lengths[0] / 3 / lengths[1]) for face in _faces(rng, 3)])
     ends = [np.full((rows, label.shape[1], 3), cap, np.uint8) for rows in (top, base)]
     return np.vstack([ends[0], label, ends[1]])
 

@@ -11,7 +11,7 @@ from jostle.sim.kinematics import Chain
 from jostle.sim.sensor import Sensor
 from jostle.sim.world import World
 
-_CAMERA = Camera(640, 480, 600.0, 600.0, 319.5, 239.5)
+_CAMERA = Camera(640, 480, 550.0, 550.0, 319.5, 239.5)
 _EYES = ("left eye", "right eye")
 
 _TURN_S = 0.4
@@ -26,7 +26,7 @@ class Head:
         self._sites = [self._chain.model.site(name).id for name in _EYES]
         self._offsets = vergence_error * (self._chain.joints == world.model.joint("head right pan").id)
         self._looks = 0
-        world.data.qpos[self._chain.joints] = world.data.ctrl[self._chain.servos] = self._aimed(point)
+        world.pose(self._chain, self._aimed(point))
 
     def look_at(self, point: Array) -> None:
         self._world.data.ctrl[self._chain.servos] = self._aimed(point)

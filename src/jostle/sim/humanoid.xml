@@ -13,7 +13,7 @@
   </default>
   <worldbody>
     <geom class="dark" fromto="0 -0.56 -0.7 0 -0.56 0" size="0.07"/>
-    <geom fromto="0 -0.56 0.02 0 -0.56 0.25" size="0.115"/>
+    <geom fromto="0 -0.56 0.04 0 -0.56 0.27" size="0.115"/>
     <geom fromto="-0.14 -0.54 0.33 0.14 -0.54 0.33" size="0.06"/>
     {%- for side, s in (("left", -1), ("right", 1)) %}
     <body pos="{{ 0.21 * s }} -0.52 0.35" gravcomp="1">

@@ -60,9 +60,14 @@ def render(bodies: Sequence[Body], camera: Camera, T_world_camera: Transform, li
     fine = _colour(
         bodies, camera.resized(_SAMPLES * camera.width, _SAMPLES * camera.height), T_camera_world, light
     )
-    raster = rasterise(bodies, camera, T_camera_world)
-    depth = 1 / np.where(raster.body > 0, raster.nearness, np.float32(np.nan))
     rgb = cv2.resize(fine, (camera.width, camera.height), interpolation=cv2.INTER_AREA)
+    return with_truth(rgb, bodies, camera, T_world_camera)
+
+
+def with_truth(rgb: Rgb, bodies: Sequence[Body], camera: Camera, T_world_camera: Transform) -> Rendering:
+    """A picture of `bodies`, with the depth and the body of each of its pixels."""
+    raster = rasterise(bodies, camera, inverse(T_world_camera))
+    depth = 1 / np.where(raster.body > 0, raster.nearness, np.float32(np.nan))
     return Rendering(rgb, depth, raster.body)
 
 

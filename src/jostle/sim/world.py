@@ -13,6 +13,7 @@ from jostle.runtime.arrays import Array, Transform
 from jostle.runtime.errors import InputError
 from jostle.sensing.camera import Camera
 from jostle.sim.figure import Figure
+from jostle.sim.kinematics import Chain
 from jostle.sim.mesh import Body, Mesh
 from jostle.sim.rendering import Light, Rendering, render
 from jostle.sim.scenes import TABLE_M, Scene
@@ -53,6 +54,11 @@ class World:
         self.data = mujoco.MjData(self.model)
         self._renderer, self._figure = renderer, Figure(self.model)
         self._labels: Array = np.zeros((0, 0), np.int32)
+        mujoco.mj_forward(self.model, self.data)
+
+    def pose(self, chain: Chain, angles: Array) -> None:
+        """Put joints where they start, in no time."""
+        self.data.qpos[chain.joints] = self.data.ctrl[chain.servos] = angles
         mujoco.mj_forward(self.model, self.data)
 
     def advance(self, seconds: float) -> None:
@@ -99,6 +105,8 @@ class World:
 def _compiled(robot: str, scene: Scene) -> mujoco.MjModel:
     spec = mujoco.MjSpec.from_string(robot)
     spec.option.timestep, spec.option.integrator = _STEP_S, mujoco.mjtIntegrator.mjINT_IMPLICITFAST
+    # With the default cone, friction creeps, and the hand slips off what it drags.
+    spec.option.cone, spec.option.impratio = mujoco.mjtCone.mjCONE_ELLIPTIC, 10
     spec.option.enableflags |= mujoco.mjtEnableBit.mjENBL_SLEEP  # Things at rest then cost nothing.
     solid = {"contype": 1, "conaffinity": 1, "friction": _FRICTION, "condim": 6, "solref": (0.01, 1)}
     kinds, half = mujoco.mjtGeom, np.divide(TABLE_M, 2)

@@ -1,0 +1,1 @@
+"""Robots that are no part of the package, to copy from."""
