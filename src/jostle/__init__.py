@@ -14,6 +14,11 @@ if TYPE_CHECKING:
     from jostle.recognition.results import Explanation as Explanation
     from jostle.recognition.settings import Settings as Settings
     from jostle.recognition.view import View as View
+    from jostle.robot.exploring import explore as explore
+    from jostle.robot.exploring import recognise as recognise
+    from jostle.robot.protocols import Limits as Limits
+    from jostle.robot.protocols import Robot as Robot
+    from jostle.robot.stages import Stages as Stages
     from jostle.runtime.errors import InputError as InputError
     from jostle.runtime.errors import JostleError as JostleError
     from jostle.runtime.errors import LibraryError as LibraryError
@@ -34,14 +39,19 @@ _HOMES = {
     "JostleError": "runtime.errors",
     "Library": "library",
     "LibraryError": "runtime.errors",
+    "Limits": "robot.protocols",
     "Match": "recognition.naming.namer",
     "Segmentation": "discovery.results",
     "Rig": "sensing.rig",
+    "Robot": "robot.protocols",
     "Settings": "recognition.settings",
+    "Stages": "robot.stages",
     "UnknownObjectError": "runtime.errors",
     "View": "recognition.view",
+    "explore": "robot.exploring",
     "learn_moved": "discovery",
     "read_frames": "formats",
+    "recognise": "robot.exploring",
     "segment": "discovery.segmenting",
 }
 

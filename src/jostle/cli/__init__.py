@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 
 from jostle import __version__
-from jostle.cli import demo, find, learn, library, segment
+from jostle.cli import demo, explore, find, learn, library, segment
 from jostle.cli.terminal import complain
 from jostle.runtime.errors import JostleError
 
@@ -18,6 +18,7 @@ app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_
 app.command(no_args_is_help=True)(learn.learn)
 app.command(no_args_is_help=True)(find.find)
 app.command(no_args_is_help=True)(segment.segment)
+app.command(no_args_is_help=True)(explore.explore)
 app.command()(demo.demo)
 app.add_typer(library.app, name="library")
 

@@ -40,6 +40,7 @@ class Identity(NamedTuple):
     name: str
     T_track_object: Transform | None
     """From the known object's frame to the track's."""
+    score: float
 
 
 def identify(
@@ -48,20 +49,25 @@ def identify(
     among: Collection[str],
     settings: IdentitySettings,
     beside: Collection[str] = (),
+    own: str | None = None,
 ) -> Identity | None:
     """The object, of those named in `among`, that `track` surely is.
 
     All views that are clearly named must agree, and one must prove it, by its look or by its print.
     The objects named in `beside` were seen elsewhere at the same time, so `track` is at most a copy of one.
     Only print can show that. Where print gives poses, a view must also agree with the object patch by patch.
+    `own` is an entry that was made of this very thing, and so is no rival.
     """
     named = [
-        (view, match) for view in track.views if among and (match := _clear_match(library, view, settings))
+        (view, match)
+        for view in track.views
+        if among and (match := _clear_match(library, view, own, settings))
     ]
     names = {match.name for _, match in named}
     if len(names) != 1 or (name := names.pop()) not in among:
         return None
     sights = [pair for view, _ in named for pair in _found(library, view, name, settings)]
+    score = max(match.score for _, match in named)
     proves = library.settings.naming.proves
     by_look = any(proves(view, match.score, False) for view, match in named)
     by_print = not by_look and any(proves(view, match.score, bool(sights)) for view, match in named)
@@ -79,14 +85,15 @@ def identify(
     for view, T_camera_object in poses:
         if not contradicts(view, inverse(T_camera_object), learned, check):
             return Identity(
-                name, None if view.T_object_view is None else view.T_object_view @ T_camera_object
+                name, None if view.T_object_view is None else view.T_object_view @ T_camera_object, score
             )
-    return Identity(name, None) if by_look or not poses else None
+    return Identity(name, None, score) if by_look or not poses else None
 
 
-def _clear_match(library: Library, view: View, settings: IdentitySettings) -> Match | None:
+def _clear_match(library: Library, view: View, own: str | None, settings: IdentitySettings) -> Match | None:
     """The best match, if it is good and no other comes near it."""
-    best, *others = library.classify(Frame(view.rgb, view.depth, view.camera), view.mask, min_score=0)
+    matches = library.classify(Frame(view.rgb, view.depth, view.camera), view.mask, min_score=0)
+    best, *others = (match for match in matches if match.name != own)
     rival = others[0].score if others else 0
     return (
         best

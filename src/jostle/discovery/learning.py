@@ -66,17 +66,17 @@ def _entry(
     """The name that `track` goes under, and its sightings with poses in the frame of that object."""
     names = library.names
     if name is None:
-        among, fresh = names, _next_free("object", names)
+        among, fresh = names, next_free("object", names)
     elif alone:
         among, fresh = [known for known in names if known == name], name
     else:
-        among, fresh = [known for known in names if known.rpartition("-")[0] == name], _next_free(name, names)
+        among, fresh = [known for known in names if known.rpartition("-")[0] == name], next_free(name, names)
     if identity := identify(library, track, among, IdentitySettings(), beside):
         return identity.name, _reframed(track.sightings, identity.T_track_object)
     return fresh, _reframed(track.sightings, None) if fresh in names else track.sightings
 
 
-def _next_free(stem: str, names: Collection[str]) -> str:
+def next_free(stem: str, names: Collection[str]) -> str:
     return next(name for number in count(1) if (name := f"{stem}-{number}") not in names)
 
 

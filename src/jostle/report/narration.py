@@ -1,0 +1,44 @@
+"""An exploration in words: a line for each push while it runs, and a record at its end."""
+
+from collections.abc import Callable
+
+from jostle.report.records import Record
+from jostle.report.tables import Table
+from jostle.robot.events import Event, Exploration, Finished, Learned, Observed, Pushed, Recognised
+
+
+class Narrator:
+    """A listener. `exploration` is there once the run has ended, in whatever way."""
+
+    def __init__(self, tell: Callable[[str], None]) -> None:
+        self.exploration: Exploration | None = None
+        self._tell = tell
+        self._push: Pushed | None = None
+
+    def __call__(self, event: Event) -> None:
+        match event:
+            case Pushed():
+                self._push = event
+            case Observed(moved=moved) if push := self._push:
+                result = "moved" if push.thing in moved else "did not move"
+                self._tell(f"Push {push.number}: thing {push.thing} {result}.")
+                self._push = None
+            case Learned(object=entry):
+                self._tell(f"  {entry.name}: view {entry.views}, {entry.coverage:.0%} covered.")
+            case Recognised(matches=(best, *_)):
+                self._tell(f"  Thing {event.thing} is most like {best.name} ({best.score:.2f}).")
+            case Finished():
+                self.exploration = event.exploration
+
+
+def exploration_record(exploration: Exploration) -> Record:
+    objects = [
+        {"name": entry.name, "views": entry.views, "new": entry.new, "coverage": round(entry.coverage, 2)}
+        for entry in exploration.objects
+    ]
+    return {"pushes": exploration.pushes, "objects": objects, "immovable": exploration.immovable}
+
+
+def explored_table(exploration: Exploration) -> Table:
+    rows = [(o.name, "new" if o.new else "known", o.views, f"{o.coverage:.0%}") for o in exploration.objects]
+    return Table(("Object", "Status", "Views", "Covered"), rows)

@@ -1,0 +1,174 @@
+"""The loop: look, choose, push, look again, learn."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from typing import Protocol
+
+import numpy as np
+
+from jostle.library import Library
+from jostle.robot.events import (
+    Event,
+    Exploration,
+    ExploredObject,
+    Finished,
+    Listener,
+    Observed,
+    Planned,
+    Pushed,
+)
+from jostle.robot.learning import Learner
+from jostle.robot.looking import Watcher
+from jostle.robot.memory import Memory
+from jostle.robot.planning import Plan, Setting
+from jostle.robot.protocols import Robot
+from jostle.robot.pushing import execute, go_home
+from jostle.robot.recognising import Recogniser
+from jostle.robot.safety import check_limits
+from jostle.robot.stages import Stages
+from jostle.robot.things import Changes, Thing
+from jostle.runtime.errors import InputError
+
+
+def explore(
+    robot: Robot,
+    library: Library,
+    *,
+    listeners: Iterable[Listener] = (),
+    stages: Stages | None = None,
+    seed: int = 0,
+) -> Exploration:
+    """Push the things on the robot's table until `library` has each from all sides.
+
+    Each view is stored as soon as it is seen. Any error, or Ctrl-C, stops the arms and is raised again.
+    """
+    run = _Run(robot, listeners, stages or Stages(), seed)
+    return run.until_done(Learner(library, run.stages.learning, run.emit))
+
+
+def recognise(
+    robot: Robot,
+    library: Library,
+    *,
+    listeners: Iterable[Listener] = (),
+    stages: Stages | None = None,
+    seed: int = 0,
+) -> Exploration:
+    """Name the things on the robot's table, pushing those that are in doubt. Nothing is learned."""
+    if not library.names:
+        raise InputError("The library is empty, so there is nothing to recognise. Explore with it first.")
+    run = _Run(robot, listeners, stages or Stages(), seed)
+    return run.until_done(Recogniser(library, run.stages.recognition, run.emit))
+
+
+class _Study(Protocol):
+    """What the pushes are for."""
+
+    def wants(self, thing: Thing) -> bool:
+        """Whether `thing` is worth another push."""
+
+    def notice(self, changes: Changes) -> None: ...
+
+    def objects(self) -> list[ExploredObject]: ...
+
+
+class _Run:
+    def __init__(self, robot: Robot, listeners: Iterable[Listener], stages: Stages, seed: int) -> None:
+        if not isinstance(robot, Robot) or not robot.arms:
+            raise InputError(
+                f"Expected a jostle.Robot with at least one arm, but got {type(robot).__name__}."
+            )
+        self.stages, self._robot, self._listeners = stages, robot, list(listeners)
+        self._workspace, rng = check_limits(robot.limits), np.random.default_rng(seed)
+        self._watcher = Watcher(robot, self._workspace, stages.method, stages.looking, rng)
+        self._memory = Memory(stages.memory)
+        self._pushes = 0
+        self._current: Thing | None = None
+        self._centred: set[tuple[Thing, int]] = set()
+
+    def emit(self, event: Event) -> None:
+        for listener in self._listeners:
+            listener(event)
+
+    def until_done(self, study: _Study) -> Exploration:
+        try:
+            with _stopping(self._robot):
+                go_home(self._robot, self.stages.pushing)
+                self._watcher.turn_to(np.append(self._workspace.mean(axis=0)[:2], self._workspace[0, 2]))
+                study.notice(self._look())
+                self._work(study)
+                for place in self._watcher.unseen_places():
+                    if self._pushes < self.stages.max_pushes and self._watcher.turn_to(place):
+                        study.notice(self._look())
+                        self._work(study)
+        finally:
+            stuck = sum(self._is_stuck(thing) and not thing.verified for thing in self._memory.present)
+            result = Exploration(self._pushes, tuple(study.objects()), stuck)
+            self.emit(Finished(result))
+        return result
+
+    def _work(self, study: _Study) -> None:
+        while self._pushes < self.stages.max_pushes and (chosen := self._choose(study)):
+            thing, plan = chosen
+            study.notice(self._look() if self._centre_on(thing) else self._push(thing, plan))
+
+    def _choose(self, study: _Study) -> tuple[Thing, Plan] | None:
+        """The thing in hand while there is more to see of it, or else the largest that can be reached."""
+        things = self._memory.present
+        setting = Setting(self._robot, self._workspace, self._watcher.table, things)
+        for thing in sorted(things, key=lambda t: (t is not self._current, -len(t.glimpse.support))):
+            wanted = not self._is_stuck(thing) and study.wants(thing)
+            if wanted and (plan := self.stages.planner.plan(thing, setting)):
+                return thing, plan
+        return None
+
+    def _centre_on(self, thing: Thing) -> bool:
+        """Turn to a thing that the last picture did not show whole, once before each push."""
+        if (thing, thing.pushes) in self._centred or self._watcher.shows(thing.glimpse):
+            return False
+        self._centred.add((thing, thing.pushes))
+        self._current = thing
+        return self._watcher.turn_to(thing.glimpse.centre)
+
+    def _push(self, thing: Thing, plan: Plan) -> Changes:
+        self.emit(Planned(self._pushes + 1, thing.id, plan.push, plan.turn))
+        outcome = execute(self._robot, plan.push, self.stages.pushing)
+        self._pushes, thing.pushes = self._pushes + 1, thing.pushes + 1
+        self.emit(Pushed(self._pushes, thing.id, outcome))
+        self._watcher.keep_in_view(thing.glimpse.points + plan.centre - thing.glimpse.centre)
+        changes = self._look(thing)
+        movers = [move.thing for move in changes.moves]
+        if thing not in movers:
+            thing.failures.append(plan.push)
+        largest = max(movers, key=lambda mover: len(mover.glimpse.support), default=thing)
+        self._current = thing if thing in movers else largest
+        self._current.verified |= bool(movers)
+        if thing in movers and changes.moves[movers.index(thing)].yaw is None:
+            thing.yaws[-1] += plan.turn
+        return changes
+
+    def _look(self, pushed: Thing | None = None) -> Changes:
+        step = self._watcher.look()
+        changes, frame = self._memory.update(step, pushed, self._watcher.is_on_table), step.after.seen.frame
+        labels = np.zeros(frame.rgb.shape[:2], np.int32)
+        for thing in self._memory.present:
+            if thing.glimpse.frame is frame:
+                labels.ravel()[thing.glimpse.pixels] = thing.id
+        self.emit(Observed(frame, labels, tuple(move.thing.id for move in changes.moves)))
+        return changes
+
+    def _is_stuck(self, thing: Thing) -> bool:
+        return len(thing.failures) >= self.stages.max_failures
+
+
+@contextmanager
+def _stopping(robot: Robot) -> Iterator[None]:
+    try:
+        yield
+    except BaseException:
+        for arm in robot.arms:
+            with suppress(Exception):  # The first error is the one to tell, and the other arms must stop too.
+                arm.stop()
+        raise

@@ -1,0 +1,176 @@
+"""One hypothesis of one frame, as a body in the world."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import cv2
+import numpy as np
+from scipy.ndimage import gaussian_filter
+from scipy.spatial import KDTree
+
+from jostle.geometry.transforms import apply, inverse
+from jostle.recognition.naming.odds import Odds
+from jostle.recognition.naming.traits import Traits
+from jostle.recognition.view import View
+from jostle.runtime.arrays import Array, Mask, Points
+from jostle.segmentation.labels import members
+from jostle.segmentation.method import Observation, Shape
+from jostle.sensing.frame import Frame
+
+_SAMPLES = 400
+"""Pixels that stand for a hypothesis."""
+
+_STRAY = 2.5
+"""A point whose neighbours are this many times as far as is usual hangs in the air behind an edge."""
+
+_SAME_PLACE = 0.012
+"""In [m]: the noise of depth and of the camera's pose, and the gaps between samples."""
+
+
+@dataclass(frozen=True, eq=False)
+class Glimpse:
+    frame: Frame
+    pixels: Array
+    """Flat indices of its mask."""
+    support: Array
+    """Flat indices of the pixels that it rests on, and that have depth. Never empty."""
+    shape: Shape
+
+    @property
+    def mask(self) -> Mask:
+        mask = np.zeros(self.frame.rgb.shape[:2], bool)
+        mask.ravel()[self.pixels] = True
+        return mask
+
+    @cached_property
+    def points(self) -> Points:
+        """A sample of it in the world's frame."""
+        count = min(len(self.support), _SAMPLES)
+        golden = np.arange(count) * 0.6180339887 % 1  # A fixed stride would fall in step with the rows.
+        chosen = ((np.arange(count) + golden) * len(self.support) / count).astype(int)
+        points = _world_points(self.frame, self.support[chosen])
+        gaps = KDTree(points).query(points, [min(6, count)])[0][:, 0]
+        return np.asarray(points[gaps <= _STRAY * np.median(gaps)])
+
+    @cached_property
+    def footprint(self) -> Array:
+        """Its convex outline from above, anticlockwise."""
+        return cv2.convexHull(self.points[:, :2].astype(np.float32))[:, 0]
+
+    @cached_property
+    def centre(self) -> Array:
+        """Of the footprint, at the mean height of the points."""
+        centre, moments = self.points.mean(axis=0), cv2.moments(1000 * self.footprint)
+        if moments["m00"] > 1:
+            centre[:2] = np.array([moments["m10"], moments["m01"]]) / moments["m00"] / 1000
+        return np.asarray(centre)
+
+    @cached_property
+    def top(self) -> float:
+        return float(np.quantile(self.points[:, 2], 0.98))
+
+    @cached_property
+    def length(self) -> float:
+        """The diagonal of its box in [m], which changes little as it turns or falls over."""
+        return float(np.linalg.norm([*cv2.minAreaRect(self.footprint)[1], np.ptp(self.points[:, 2])]))
+
+    @cached_property
+    def colours(self) -> Array:
+        """The roots of a histogram: the product of two is their likeness, from 0 to 1."""
+        rgb = self.frame.rgb.reshape(-1, 1, 3)[self.pixels[:: len(self.pixels) // 2000 + 1]]
+        lab = cv2.cvtColor(rgb, cv2.COLOR_RGB2Lab)
+        counts = gaussian_filter(cv2.calcHist([lab], [0, 1, 2], None, [5, 20, 20], [0, 256] * 3), 0.5)
+        return np.asarray(np.sqrt(counts / counts.sum()).ravel())
+
+    @cached_property
+    def is_cut(self) -> bool:
+        """Whether the edge of the picture cuts it."""
+        height, width = self.frame.rgb.shape[:2]
+        rows, columns = np.divmod(self.pixels, width)
+        return bool(min(rows.min(), columns.min(), height - 1 - rows.max(), width - 1 - columns.max()) < 3)
+
+    @cached_property
+    def is_round(self) -> bool:
+        """Whether it is a plain ball or can. Its shading stays put as it turns, and feigns a known turn."""
+        if self.shape not in ("sphere", "cylinder"):
+            return False
+        return bool(Traits.of(View.from_frame(self.frame, self.mask)).richness < Odds.marked[0])
+
+    @cached_property
+    def _tree(self) -> KDTree:
+        return KDTree(self.points)
+
+    def share_on(self, other: Glimpse) -> float:
+        """Of its points, those that lie on the surface of `other`."""
+        if np.linalg.norm(self.centre - other.centre) > self.length + other.length:
+            return 0.0
+        return float(np.isfinite(other._tree.query(self.points, distance_upper_bound=_SAME_PLACE)[0]).mean())
+
+    def share_within(self, other: Glimpse, margin: float) -> float:
+        """Of its points, those that are within `margin` [m] of the footprint of `other`, seen from above."""
+        if np.linalg.norm(self.centre - other.centre) > self.length + other.length:
+            return 0.0
+        places = self.points[:: len(self.points) // 40 + 1, :2].tolist()
+        return float(np.mean([cv2.pointPolygonTest(other.footprint, p, True) > -margin for p in places]))
+
+    def share_missing(self, frame: Frame) -> float:
+        """Of its points, those that `frame` sees through. What is hidden or out of view is not missing."""
+        return float(np.mean(self._gaps(frame) > _SAME_PLACE))
+
+    def share_shown(self, frame: Frame) -> float:
+        """Of its points, those that `frame` has in view with nothing in front."""
+        return float(np.mean(self._gaps(frame) > -_SAME_PLACE))
+
+    def _gaps(self, frame: Frame) -> Array:
+        """How far behind each point the frame's surface is; NaN where it has none."""
+        assert frame.camera is not None and frame.depth is not None and frame.T_world_camera is not None
+        points = apply(inverse(frame.T_world_camera), self.points)
+        pixels = frame.camera.project(np.where(points[:, 2:] > 0, points, (1e3, 0, 1))).astype(np.float32)
+        depth = cv2.remap(frame.depth, pixels[None], None, cv2.INTER_NEAREST, borderValue=(np.nan,))
+        return np.asarray(depth[0] - points[:, 2])
+
+    def divided(self, seeds: Sequence[Points]) -> list[Glimpse | None]:
+        """For each cloud in the world's frame, the part that is nearest to it."""
+        owners = np.repeat(np.arange(len(seeds)), [len(cloud) for cloud in seeds])
+        owner = owners[KDTree(np.vstack(seeds)).query(_world_points(self.frame, self.support))[1]]
+        width = self.frame.rgb.shape[1]
+        places = (np.column_stack(np.divmod(flat, width)) for flat in (self.support, self.pixels))
+        of_pixels = owner[KDTree(next(places)).query(next(places))[1]]
+        return [
+            replace(self, pixels=self.pixels[of_pixels == n], support=self.support[owner == n])
+            if np.any(owner == n)
+            else None
+            for n in range(len(seeds))
+        ]
+
+
+def glimpses_of(seen: Observation) -> dict[int, Glimpse]:
+    """By number, for each hypothesis with any depth."""
+    assert seen.frame.depth is not None
+    pixels, supports = members(seen.labels), members(seen.support * np.isfinite(seen.frame.depth))
+    return {
+        number: Glimpse(seen.frame, pixels[number], supports[number], shape)
+        for number, shape in seen.shapes.items()
+        if number in pixels and number in supports
+    }
+
+
+def joined(parts: Sequence[Glimpse]) -> Glimpse:
+    """Parts of one frame as one."""
+    if len(parts) == 1:
+        return parts[0]
+    return replace(
+        max(parts, key=lambda part: len(part.pixels)),
+        pixels=np.sort(np.concatenate([part.pixels for part in parts])),
+        support=np.sort(np.concatenate([part.support for part in parts])),
+    )
+
+
+def _world_points(frame: Frame, flat: Array) -> Points:
+    assert frame.camera is not None and frame.depth is not None and frame.T_world_camera is not None
+    rows, columns = np.divmod(flat, frame.rgb.shape[1])
+    points = frame.camera.backproject(np.column_stack([columns, rows]), frame.depth[rows, columns])
+    return apply(frame.T_world_camera, points)

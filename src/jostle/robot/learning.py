@@ -1,0 +1,156 @@
+"""Things that moved, into the library, a view at a time."""
+
+from __future__ import annotations
+
+import math
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+
+from jostle.discovery.identity import IdentitySettings, identify
+from jostle.discovery.learning import next_free
+from jostle.discovery.results import Sighting
+from jostle.discovery.tracks import Track
+from jostle.geometry.transforms import inverse
+from jostle.library import Library
+from jostle.library.novelty import adds_nothing
+from jostle.recognition.naming.namer import Match
+from jostle.recognition.view import View
+from jostle.robot.coverage import coverage
+from jostle.robot.events import ExploredObject, Learned, Listener, Recognised
+from jostle.robot.glimpses import Glimpse
+from jostle.robot.things import Changes, Move, Thing
+from jostle.runtime.arrays import Transform
+from jostle.runtime.errors import InputError
+
+
+@dataclass(frozen=True)
+class LearningSettings:
+    coverage: float = 1.0
+    """At which an object is done. Above 1 it never is, and gets `max_pushes`."""
+    max_pushes: int = 14
+    """For one object."""
+    min_turn: float = math.radians(35)
+    """Since the last view, for another whose pose is not known."""
+    identity: IdentitySettings = field(default_factory=IdentitySettings)
+
+
+@dataclass(eq=False)
+class _Entry:
+    name: str
+    new: bool
+    track: Track
+    """With all of the entry's views, but only this run's sightings."""
+    T_object_world: Transform | None = None
+    viewed_yaw: float = math.inf
+
+
+class Learner:
+    def __init__(self, library: Library, settings: LearningSettings, emit: Listener) -> None:
+        self._library, self._settings, self._emit = library, settings, emit
+        self._old_names = library.names
+        self._entries: dict[Thing, _Entry] = {}
+        self._asked: set[Thing] = set()
+
+    def wants(self, thing: Thing) -> bool:
+        if thing not in self._entries and thing not in self._asked:
+            self._recognise(thing)
+        entry = self._entries.get(thing)
+        covered = entry is not None and coverage(entry.track.views) >= self._settings.coverage
+        return not covered and thing.pushes < self._settings.max_pushes
+
+    def notice(self, changes: Changes) -> None:
+        for part, whole in changes.merged:
+            if part in self._entries and whole not in self._entries:
+                self._entries[whole] = self._entries.pop(part)
+            self._forget(part)
+        for thing in changes.split:
+            self._forget(thing)
+        for move in changes.moves:
+            if move.thing.verified:
+                self._learn(move, clean_before=move.thing not in changes.split)
+
+    def objects(self) -> list[ExploredObject]:
+        return [self._object(thing) for thing, entry in self._entries.items() if entry.track.views]
+
+    def _learn(self, move: Move, clean_before: bool) -> None:
+        thing, T = move.thing, move.T_after_before
+        if entry := self._entries.get(thing):
+            pose = entry.T_object_world
+            entry.T_object_world = None if T is None or pose is None else pose @ inverse(T)
+        if entry is None or entry.new:
+            self._recognise(thing)
+        if thing not in self._entries:
+            name = next_free("object", [*self._library.names, *(e.name for e in self._entries.values())])
+            entry = self._entries[thing] = _Entry(name, True, Track())
+            if clean_before:
+                self._add(thing, move.before, thing.yaws[-2])
+            pose = entry.T_object_world
+            entry.T_object_world = None if T is None or pose is None else pose @ inverse(T)
+        self._add(thing, thing.glimpse, thing.yaws[-1])
+
+    def _add(self, thing: Thing, glimpse: Glimpse, yaw: float) -> None:
+        """Store a view, unless it is cut off or shows nothing new."""
+        entry, T_world_camera = self._entries[thing], glimpse.frame.T_world_camera
+        view, views = View.from_frame(glimpse.frame, glimpse.mask), entry.track.views
+        if entry.T_object_world is not None:
+            view = replace(view, T_object_view=entry.T_object_world @ T_world_camera)
+            is_new = not adds_nothing(view, views)
+        else:
+            is_new = abs(yaw - entry.viewed_yaw) >= self._settings.min_turn or glimpse.is_round
+        if not is_new or (glimpse.is_cut and (views or glimpse is not thing.glimpse)):
+            return
+        with suppress(InputError):  # There is nothing to learn in a view that is too small.
+            if entry.T_object_world is not None:
+                self._library.add_views(entry.name, [view])
+            elif self._library.add_prepared(entry.name, [self._library.prepare(view)]):
+                view = self._library.views(entry.name)[-1]
+                entry.T_object_world = _in_world(view.T_object_view, glimpse)
+            else:
+                return
+            views.append(view)
+            entry.track.sightings.append(_sighting(glimpse, view.T_object_view))
+            entry.viewed_yaw = yaw
+            self._emit(Learned(self._object(thing), view))
+
+    def _recognise(self, thing: Thing) -> None:
+        """Make `thing` the object of an earlier run, if it surely is one, with all that was learned of it."""
+        self._asked.add(thing)
+        taken = {entry.name for entry in self._entries.values()}
+        among, glimpse = [name for name in self._old_names if name not in taken], thing.glimpse
+        if not among:
+            return
+        view, own = View.from_frame(glimpse.frame, glimpse.mask), self._entries.get(thing)
+        found = identify(
+            self._library, Track(views=[view]), among, self._settings.identity, own=own.name if own else None
+        )
+        if found is None:
+            return
+        assert view.T_object_view is not None
+        T = None if found.T_track_object is None else inverse(found.T_track_object) @ view.T_object_view
+        earlier = [] if own is None else [replace(s, T_camera_object=None) for s in own.track.sightings]
+        if own is not None and own.track.views:
+            self._library.merge(own.name, found.name)
+        track = Track([*earlier, _sighting(glimpse, T)], self._library.views(found.name))
+        self._entries[thing] = _Entry(found.name, False, track, _in_world(T, glimpse), thing.yaws[-1])
+        match = Match(found.name, found.score)
+        self._emit(Recognised(thing.id, thing.pushes, (match,), glimpse.frame, glimpse.mask))
+
+    def _forget(self, thing: Thing) -> None:
+        """What earlier runs learned is never removed."""
+        if (entry := self._entries.pop(thing, None)) and entry.new and entry.track.views:
+            self._library.remove(entry.name)
+
+    def _object(self, thing: Thing) -> ExploredObject:
+        entry = self._entries[thing]
+        sightings, views = tuple(entry.track.sightings), entry.track.views
+        return ExploredObject(entry.name, entry.new, sightings, thing.id, len(views), coverage(views))
+
+
+def _in_world(T_object_camera: Transform | None, glimpse: Glimpse) -> Transform | None:
+    assert glimpse.frame.T_world_camera is not None
+    return None if T_object_camera is None else T_object_camera @ inverse(glimpse.frame.T_world_camera)
+
+
+def _sighting(glimpse: Glimpse, T_object_camera: Transform | None) -> Sighting:
+    pose = None if T_object_camera is None else inverse(T_object_camera)
+    return Sighting(glimpse.frame.number, glimpse.frame.source, glimpse.mask, pose)

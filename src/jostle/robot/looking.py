@@ -1,0 +1,139 @@
+"""The robot's eyes: where they turn, and the steps that their frames make."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+from itertools import count, product
+from typing import Any, TypeVar
+
+import numpy as np
+
+from jostle.discovery.following import Step, follow
+from jostle.geometry.transforms import apply, inverse
+from jostle.robot.glimpses import Glimpse
+from jostle.robot.protocols import Robot
+from jostle.robot.table import Table, TableSettings, find_table
+from jostle.runtime.arrays import Array, Points, Transform
+from jostle.runtime.errors import JostleError
+from jostle.segmentation.method import Method
+from jostle.sensing.camera import Camera
+from jostle.sensing.frame import Frame
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class LookingSettings:
+    border: float = 0.06
+    """The gaze follows a thing that would come nearer to the picture's edge than this share of it.
+
+    With 0.5 it always does. Eyes that keep still notice smaller moves, and sooner.
+    """
+    survey: float = 0.6
+    """How far towards the corners of the workspace the gaze goes, for things that it has not seen."""
+    min_height: float = 0.008
+    """In [m]: a lower hypothesis is a flaw in the table's depth, and no hand could push it."""
+    max_hover: float = 0.15
+    """In [m]: one that starts higher is an arm. Less may be a thing whose foot is hidden."""
+    min_length: float = 0.025
+    """In [m]."""
+    table: TableSettings = field(default_factory=TableSettings)
+
+
+class Watcher:
+    table: Table
+    """Known from the first look on."""
+
+    def __init__(
+        self,
+        robot: Robot,
+        workspace: Array,
+        method: Method[Any],
+        settings: LookingSettings,
+        rng: np.random.Generator,
+    ) -> None:
+        self._robot, self._workspace, self._settings, self._rng = robot, workspace, settings, rng
+        self._views: list[tuple[Camera, Transform]] = []
+        self._steps = follow(self._frames(), method, rng)
+
+    def look(self) -> Step[Any]:
+        return next(self._steps)
+
+    def turn_to(self, point: Array) -> bool:
+        """Whether there is a gaze to turn."""
+        if (gaze := self._robot.gaze) is not None:
+            _asked("The gaze", lambda: gaze.look_at(point))
+        return gaze is not None
+
+    def shows(self, glimpse: Glimpse) -> bool:
+        """Whether the latest picture has all of it in view."""
+        return not glimpse.is_cut and _shows(*self._views[-1], glimpse.points, 0)
+
+    def keep_in_view(self, points: Points) -> None:
+        """Turn to `points` unless they are well within the picture."""
+        if not _shows(*self._views[-1], points, self._settings.border):
+            self.turn_to(points.mean(axis=0))
+
+    def unseen_places(self) -> Iterator[Array]:
+        """Places of the workspace, at the table's height, that an arm reaches and no picture has shown."""
+        middle, half = self._workspace.mean(axis=0)[:2], np.ptp(self._workspace, axis=0)[:2] / 2
+        for corner in product((-1, 1), repeat=2):
+            place = np.append(middle + self._settings.survey * half * corner, self.table.height)[None]
+            seen = any(_shows(*view, place, 0) for view in self._views)
+            if not seen and any(
+                arm.reachability(np.add(place, (0, 0, 0.05)))[0] > 0 for arm in self._robot.arms
+            ):
+                yield place[0]
+
+    def is_on_table(self, glimpse: Glimpse) -> bool:
+        settings, level = self._settings, self.table.height
+        return bool(
+            glimpse.top > level + settings.min_height
+            and glimpse.points[:, 2].min() < level + settings.max_hover
+            and glimpse.length > settings.min_length
+            and self.table.inside(glimpse.centre[:2]) > -glimpse.length / 2
+        )
+
+    def _frames(self) -> Iterator[Frame]:
+        """Numbered from 0, and with the offset of the camera's pose corrected."""
+        offset, table = np.eye(4), None
+        for number in count():
+            frame = _checked(_asked("The camera", self._robot.eyes.look))
+            assert frame.camera is not None and frame.T_world_camera is not None
+            pose = np.asarray(frame.T_world_camera, float)
+            frame = replace(frame, number=number, T_world_camera=pose @ offset)
+            table, correction = find_table(frame, self._workspace, table, self._settings.table, self._rng)
+            self.table, offset = table, offset @ correction
+            assert frame.camera is not None
+            self._views.append((frame.camera, pose @ offset))
+            yield replace(frame, T_world_camera=pose @ offset)
+
+
+def _shows(camera: Camera, T_world_camera: Transform, points: Points, border: float) -> bool:
+    ahead = apply(inverse(T_world_camera), points)
+    if (ahead[:, 2] <= 0).any():
+        return False
+    return bool((np.abs(camera.project(ahead) / (camera.width, camera.height) - 0.5) < 0.5 - border).all())
+
+
+def _asked(part: str, call: Callable[[], T]) -> T:
+    try:
+        return call()
+    except JostleError:
+        raise
+    except Exception as error:
+        raise JostleError(f"{part}'s driver raised {error!r}. The robot was stopped.") from error
+
+
+def _checked(frame: object) -> Frame:
+    if not isinstance(frame, Frame):
+        raise JostleError(f"The camera gave {type(frame).__name__}, not a Frame. Check its connection.")
+    pose = frame.T_world_camera
+    if frame.camera is None or pose is None or np.shape(pose) != (4, 4) or not np.isfinite(pose).all():
+        raise JostleError("A robot's frame needs a camera, and T_world_camera as a finite 4×4 matrix.")
+    if frame.depth is None or not np.isfinite(frame.depth).any():
+        raise JostleError(
+            "The camera gave a frame with no depth. It needs depth or a second eye, and light to see by."
+        )
+    return frame

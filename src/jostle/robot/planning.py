@@ -1,0 +1,103 @@
+"""What a planner of pushes is given and gives back, and the paper's planner."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from jostle.robot.protocols import Robot
+from jostle.robot.pushing import Push
+from jostle.robot.sliding import as_complex, as_places
+from jostle.robot.table import Table
+from jostle.robot.things import Thing
+from jostle.runtime.arrays import Array, Points
+
+_HEADROOM_M = 0.04
+"""Between the tallest thing and a tip that passes over it."""
+
+_FLOOR_GAP_M = 0.008
+"""Between the table and the lowest tip, for the error of depth."""
+
+_SAMPLES = 6
+"""On each of the three legs of a path, for its reachability."""
+
+
+class Plan(NamedTuple):
+    push: Push
+    centre: Array
+    """Where the thing is expected to end."""
+    turn: float = 0.0
+    """The turn about the upright that is expected, in [rad]."""
+
+
+@dataclass(frozen=True, eq=False)
+class Setting:
+    """The robot and its table, at the moment of planning."""
+
+    robot: Robot
+    workspace: Array
+    """Its lowest and its highest corner."""
+    table: Table
+    things: Sequence[Thing]
+
+    @property
+    def central_point(self) -> complex:
+        """The middle of the workspace, as x + iy."""
+        return complex(as_complex(self.workspace.mean(axis=0)))
+
+    @property
+    def hand_radius(self) -> float:
+        return max(arm.radius for arm in self.robot.arms)
+
+    def push(self, thing: Thing, start: complex, end: complex, height: float) -> Push | None:
+        """By the arm whose reachability sums highest along the path, if one reaches all of it."""
+        low, high = self.workspace
+        z = max(height, self.table.height + _FLOOR_GAP_M, low[2])
+        tallest = max(other.glimpse.top for other in self.things)
+        clearance = min(max(tallest, z) + _HEADROOM_M, high[2])
+        first, last = (np.append(place, z) for place in as_places(np.array([start, end])))
+        top = np.append(thing.glimpse.centre[:2], thing.glimpse.top).clip(low, high)
+        path = _path(first, last, clearance)
+        if z >= clearance or (path < low).any() or (path > high).any():
+            return None
+        sums = [ease.sum() * (ease > 0).all() for ease in (a.reachability(path) for a in self.robot.arms)]
+        return Push(int(np.argmax(sums)), first, last, float(clearance), top) if max(sums) > 0 else None
+
+
+class Planner(Protocol):
+    def plan(self, thing: Thing, setting: Setting) -> Plan | None:
+        """None if there is no way to push `thing` now."""
+
+
+@dataclass(frozen=True)
+class CentralPlanner:
+    """The paper's: a push of fixed length towards the central point, and another side after a failure."""
+
+    margin: float = 0.02
+    """In [m], between the hand and the thing's estimated size."""
+    max_size: float = 0.1
+    """In [m]: from farther off, the hand would not get to the thing."""
+    length: float = 0.14
+    """In [m]."""
+    sides: tuple[float, ...] = (0.0, math.pi / 2, -math.pi / 2)
+    """In [rad], from the way to the central point: one for each try."""
+
+    def plan(self, thing: Thing, setting: Setting) -> Plan | None:
+        points = thing.glimpse.points
+        mean = points.mean(axis=0)
+        size = min(float(np.linalg.norm(points - mean, axis=1).max()), self.max_size)
+        centre, offset = complex(as_complex(mean)), size + setting.hand_radius + self.margin
+        for side in self.sides[len(thing.failures) :]:
+            way = np.exp(1j * (np.angle(setting.central_point - centre) + side))
+            start = centre - offset * way
+            if push := setting.push(thing, start, start + self.length * way, mean[2]):
+                return Plan(push, mean + np.append(as_places(way), 0) * (self.length - offset + size))
+        return None
+
+
+def _path(start: Array, end: Array, clearance: float) -> Points:
+    """From above the start, down, along, and up again."""
+    corners = np.array([[*start[:2], clearance], start, end, [*end[:2], clearance]])
+    return np.linspace(corners[:-1], corners[1:], _SAMPLES).reshape(-1, 3)

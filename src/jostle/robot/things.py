@@ -1,0 +1,60 @@
+"""What the robot remembers of one thing on the table."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from jostle.robot.glimpses import Glimpse
+from jostle.robot.pushing import Push
+from jostle.runtime.arrays import Array, Transform
+
+
+@dataclass(eq=False)
+class Thing:
+    """A hypothesis until it has moved, and an object from then on."""
+
+    id: int
+    glimpse: Glimpse
+    """The latest."""
+    present: bool = True
+    """False once its place was seen without it."""
+    verified: bool = False
+    """Whether it has moved as one body."""
+    pushes: int = 0
+    failures: list[Push] = field(default_factory=list)
+    """The pushes that did not move it, since it last moved."""
+    yaws: list[float] = field(default_factory=lambda: [0.0])
+    """In [rad]: its turn about the upright after each move. As planned, where it could not be measured."""
+    palettes: list[Array] = field(default_factory=list)
+    """The `colours` of the sides that it showed earlier."""
+
+    def likeness(self, glimpse: Glimpse) -> float:
+        """Of their colours, from 0 to 1."""
+        return max(float(colours @ glimpse.colours) for colours in (self.glimpse.colours, *self.palettes))
+
+
+class Move(NamedTuple):
+    thing: Thing
+    before: Glimpse
+    """`thing.glimpse` is how it ended."""
+    T_after_before: Transform | None
+    """In the world's frame. None where its turn is not known."""
+
+    @property
+    def yaw(self) -> float | None:
+        """In [rad]."""
+        T = self.T_after_before
+        return None if T is None else math.atan2(T[1, 0] - T[0, 1], T[0, 0] + T[1, 1])
+
+
+@dataclass(frozen=True)
+class Changes:
+    """What one look showed."""
+
+    moves: list[Move] = field(default_factory=list)
+    merged: list[tuple[Thing, Thing]] = field(default_factory=list)
+    """Each thing that turned out to be a part, and the whole."""
+    split: list[Thing] = field(default_factory=list)
+    """Those that turned out to have been two, so that what was learned of them is wrong."""

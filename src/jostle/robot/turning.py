@@ -1,0 +1,134 @@
+"""The default planner: of some thousand predicted pushes, the one that best shows a new side at no risk."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from jostle.robot.planning import Plan, Setting
+from jostle.robot.sliding import Footprint, Slides, as_complex, as_places
+from jostle.robot.things import Thing
+from jostle.runtime.arrays import Array
+
+_CELL_M = 0.004
+_MAP_CELLS = 200
+"""The side of the map of free space, which has the thing in its middle."""
+
+_YAWS = np.radians(np.arange(-180, 180, 5))
+
+
+@dataclass(frozen=True)
+class TurningPlanner:
+    """Merits and costs are in turns of the size that is aimed for."""
+
+    turn: float = math.radians(58)
+    """Aimed for. A box that turns much farther shows little of what it showed before."""
+    directions: int = 24
+    offsets: tuple[float, ...] = (-0.85, -0.7, -0.5, -0.25, 0.0, 0.25, 0.5, 0.7, 0.85)
+    """Of the line of the push from the centre, as shares of the thing's half width."""
+    step: float = 0.006
+    """In [m]."""
+    steps: int = 24
+    gap: float = 0.018
+    """In [m], between the thing and the hand on its way down. The far side of a thing is only guessed."""
+    height: tuple[float, float] = (0.3, 0.02)
+    """Of the tip: this share of the thing's height, but no more [m], so that tall things do not tip over."""
+    min_travel: float = 0.03
+    """In [m], of the thing's outline: enough to tell it from its neighbours."""
+    room: float = 0.03
+    """In [m]: a neighbour that is nearer costs something."""
+    edge: float = 0.08
+    """In [m]: a centre is not pushed nearer than this to the table's edge."""
+    run_out: float = 0.2
+    """In [m]: the table that a ball needs ahead of it."""
+    roaming: float = 0.25
+    """In [m]: the distance from the central point that costs half a turn."""
+    tries: int = 30
+    """The best pushes are checked for reach, this many at most."""
+
+    def plan(self, thing: Thing, setting: Setting) -> Plan | None:
+        glimpse, radius = thing.glimpse, setting.hand_radius
+        footprint = Footprint(glimpse.footprint, glimpse.centre)
+        starts, directions = self._lines(footprint, radius)
+        slides = footprint.slide(starts, directions, radius, self.step, self.steps)
+        rims = slides.centres[..., None] + np.exp(1j * slides.turns[..., None]) * footprint.rim()
+        room = _Room([other for other in setting.things if other is not thing], footprint.centre)
+        merits = (
+            self._novelty(thing, slides.turns)
+            - self._crowding(room, starts, slides, rims, radius)
+            - self._straying(thing, setting, slides, directions)
+            - self._repeating(thing, starts)[:, None]
+        )
+        travel = np.abs(rims - footprint.centre - footprint.rim()).mean(axis=2)
+        merits -= 3 * np.maximum(1 - travel / self.min_travel, 0) + 0.005 * np.arange(self.steps)
+        merits[travel < self.min_travel / 3] = -np.inf
+        above = min(self.height[0] * (glimpse.top - setting.table.height), self.height[1])
+        for line in np.argsort(-merits.max(axis=1))[: self.tries]:
+            best = line, merits[line].argmax()
+            if np.isfinite(merits[best]) and (
+                push := setting.push(thing, starts[line], slides.tips[best], setting.table.height + above)
+            ):
+                centre = np.append(as_places(slides.centres[best]), glimpse.centre[2])
+                return Plan(push, centre, float(slides.turns[best]))
+        return None
+
+    def _lines(self, footprint: Footprint, radius: float) -> tuple[Array, Array]:
+        """The start and the direction of each push."""
+        angles, grid = np.meshgrid(np.arange(self.directions) / self.directions, self.offsets)
+        directions, offsets = np.exp(2j * np.pi * angles.ravel()), grid.ravel()
+        aside = 1j * directions * np.where(offsets < 0, -1, 1)
+        through = footprint.centre + aside * np.abs(offsets) * footprint.reach(aside)
+        return footprint.approach(through, directions, radius + self.gap), directions
+
+    def _novelty(self, thing: Thing, turns: Array) -> Array:
+        """How new the side is that a turn shows, or how much nearer the turn brings a new one."""
+        seen = np.array(thing.yaws) - thing.yaws[-1]
+        apart = np.abs(np.angle(np.exp(1j * (_YAWS[:, None] - seen)))).min(axis=1)
+        worth = (np.minimum(apart, self.turn) - 0.6 * np.abs(_YAWS[:, None] - _YAWS)).max(axis=1)
+        gain = (np.interp(turns, _YAWS, worth) - np.interp(0, _YAWS, worth)) / 0.6
+        return np.asarray(
+            (gain + 0.2 * np.abs(turns) - 2 * np.maximum(np.abs(turns) - self.turn, 0)) / self.turn
+        )
+
+    def _crowding(self, room: _Room, starts: Array, slides: Slides, rims: Array, radius: float) -> Array:
+        """For coming down on a neighbour, for running into one, and for ending close to one."""
+        landing = 3 * np.clip(1 - (room.at(starts) - radius) / self.gap, 0, 2)
+        brushing = np.maximum.accumulate(np.clip(1 - room.at(slides.tips) / (radius + 0.005), 0, 2), axis=1)
+        gaps = room.at(rims).min(axis=2)
+        shoving = np.maximum.accumulate(np.maximum(np.minimum(gaps[:, :1], 0.005) - gaps, 0), axis=1) / 0.01
+        return np.asarray(landing[:, None] + brushing + shoving + 0.6 * np.clip(1 - gaps / self.room, 0, 2))
+
+    def _straying(self, thing: Thing, setting: Setting, slides: Slides, directions: Array) -> Array:
+        """For leaving the middle; infinite for nearing the table's edge."""
+        ends = slides.centres + directions[:, None] * self.run_out * (thing.glimpse.shape == "sphere")
+        least = min(self.edge, setting.table.inside(thing.glimpse.centre[:2]))
+        cost = 0.5 * (np.abs(slides.centres - setting.central_point) / self.roaming) ** 2
+        return np.where(setting.table.inside(as_places(ends)) < least, np.inf, cost)
+
+    def _repeating(self, thing: Thing, starts: Array) -> Array:
+        """For starting where a push has failed."""
+        failed = as_complex(np.reshape([push.start for push in thing.failures], (-1, 3)))
+        return np.asarray(2 * np.exp(-((np.abs(starts[:, None] - failed) / 0.04) ** 2)).sum(axis=1))
+
+
+class _Room:
+    """The distance in [m] to the nearest of some things; negative inside one."""
+
+    def __init__(self, things: Sequence[Thing], middle: complex) -> None:
+        self._corner = middle - (1 + 1j) * _CELL_M * _MAP_CELLS / 2
+        taken = np.zeros((_MAP_CELLS, _MAP_CELLS), np.uint8)
+        for thing in things:
+            cv2.fillConvexPoly(taken, self._cells(as_complex(thing.glimpse.footprint)), (1,))
+        outside, inside = (cv2.distanceTransform(side, cv2.DIST_L2, 3) for side in (1 - taken, taken))
+        self._distances = _CELL_M * (np.minimum(outside, _MAP_CELLS) - np.minimum(inside, _MAP_CELLS))
+
+    def at(self, places: Array) -> Array:
+        cells = self._cells(places).clip(0, _MAP_CELLS - 1)
+        return np.asarray(self._distances[cells[..., 1], cells[..., 0]])
+
+    def _cells(self, places: Array) -> Array:
+        return np.asarray(np.rint(as_places((places - self._corner) / _CELL_M)), np.int32)
