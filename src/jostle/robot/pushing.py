@@ -25,6 +25,8 @@ class Push:
     """The z at which the tip passes over everything."""
     centre: Array
     """Of the object's top, as estimated."""
+    via: tuple[Array, ...] = ()
+    """Points between `start` and `end`, for a stroke that follows the object round as it turns."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,7 +78,7 @@ def execute(robot: Robot, push: Push, settings: PushSettings = _DEFAULTS) -> Out
     """Raises `SafetyError`, with the arm stopped, if a limit is passed or the driver fails."""
     arm = robot.arms[push.arm]
     with Guard(arm, robot.limits) as guard:
-        corners = [push.start, push.end, arm.home]
+        corners = [push.start, *push.via, push.end, arm.home]
         guard.check(np.array([*corners, *(_at_height(point, push.clearance) for point in corners)]))
         hand = _Hand(guard, arm, robot.limits, settings, push.clearance)
         result = _push_or_slide(hand, push, settings)
@@ -122,9 +124,12 @@ class _Hand:
         deepest = self.guard.target - (0, 0, self.settings.press)
         self._move(deepest, self.settings.creep_speed, self._light)
 
-    def shove(self, point: Array) -> bool:
-        start, first = self.guard.target, len(self.path)
-        arrived = self._move(point, self.settings.careful_speed, self._firm)
+    def shove(self, *points: Array) -> bool:
+        first = len(self.path)
+        for point in points:
+            start = self.guard.target
+            if not (arrived := self._move(point, self.settings.careful_speed, self._firm)):
+                break
         self.stroke, back = slice(first, len(self.path)), start - self.guard.target
         self.rise(self.guard.target + _shortened(back, self.settings.release + self._lag()))
         return arrived
@@ -165,7 +170,8 @@ def _push_or_slide(hand: _Hand, push: Push, settings: PushSettings) -> Result:
             return "blocked"
         if hand.lower(start) or hand.guard.position[2] < start[2] + settings.low_enough:
             lifted = max(hand.guard.position[2] - start[2], 0.0)
-            return "pushed" if hand.shove(_at_height(push.end, push.end[2] + lifted)) else "blocked"
+            stroke = (_at_height(point, point[2] + lifted) for point in (*push.via, push.end))
+            return "pushed" if hand.shove(*stroke) else "blocked"
         hand.contacts += 1
     return _slide(hand, push, settings)
 
