@@ -6,6 +6,7 @@ learning does not matter.
 
 from __future__ import annotations
 
+import math
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -34,6 +35,8 @@ class QuantisedSearch:
     """Patches compared, after which no further leaf is opened: so time barely grows with the library."""
     neighbours: int = 7
     """The last of them does not vote: it tells how near an unrelated patch comes."""
+    crowded: int = 500_000
+    """Each doubling of the library past this many patches adds a neighbour, as strangers crowd in."""
     unrelated: float = 18.0
     """The distance that stands in for it in a small library. Two random patches lie 22 apart."""
     min_margin: float = 0.03
@@ -76,9 +79,8 @@ class QuantisedIndex:
         leaves = nibbles.nearest_leaves(
             _load(search.vocabulary).tree, projected, search.branches, search.leaves
         )
-        learned, distance = nibbles.nearest_members(
-            *self.lists, projected, leaves, search.enough, search.neighbours
-        )
+        count = search.neighbours + round(math.log2(max(len(self.codes) / search.crowded, 1)))
+        learned, distance = nibbles.nearest_members(*self.lists, projected, leaves, search.enough, count)
         margin = 1 - distance[:, :-1] / np.clip(distance[:, -1:], 1, search.unrelated)
         seen, rank = np.nonzero(margin > search.min_margin)
         return Matches(seen, learned[seen, rank], margin[seen, rank])
