@@ -36,5 +36,5 @@ def demo(tmp_path_factory):
     """The demo's folder: `objects`, the recording `scenes`, and `demo.jostle`."""
     folder = tmp_path_factory.mktemp("demo")
     with pytest.raises(SystemExit, match="0"):
-        main(["demo", "--out", str(folder)])
+        main(["demo", "find", "--out", str(folder)])
     return folder

@@ -27,16 +27,16 @@ def library(demo, tmp_path):
 
 
 def test_demo_finds_its_packages_with_poses(jostle):
-    [score] = jostle("demo", "--json").records
+    [score] = jostle("demo", "find", "--json").records
     assert score["found"] >= 0.9 * score["packages"] and score["false"] == 0
     assert score["rotation_error"] < np.radians(2)
     assert Path("out/demo/report.html").exists()
-    assert jostle("demo", "--json").records == [score]
+    assert jostle("demo", "find", "--json").records == [score]
 
 
 def test_demo_spares_a_users_own_pictures(jostle):
     Path("objects").mkdir()
-    assert jostle("demo", "--out", ".").status == 1
+    assert jostle("demo", "find", "--out", ".").status == 1
     assert list(Path().iterdir()) == [Path("objects")]
 
 

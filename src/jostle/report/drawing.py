@@ -94,9 +94,11 @@ def _draw_axes(
             draw_line(picture, camera.project(ends), _AXES[axis], stroke)
 
 
-def draw_label(picture: Rgb, text: str, outline: Pixels, colour: Colour, others: Sequence[Box]) -> Box:
-    """Above the outline's top, or as far below that as it takes to clear `others`."""
-    face, size = cv2.FontFace("sans"), max(12, round(max(picture.shape) / 64))
+def draw_label(
+    picture: Rgb, text: str, outline: Pixels, colour: Colour, others: Sequence[Box], size: int = 12
+) -> Box:
+    """Above the outline's top, or as far below that as it takes to clear `others`. `size` is the least."""
+    face, size = cv2.FontFace("sans"), max(size, round(max(picture.shape) / 64))
     width, height = cv2.getTextSize((0, 0), text, (0, 0), face, size, 500)[2] + size // 2, size * 7 // 5
     top = outline[outline[:, 1].argmin()]
     x = max(0, min(round((top[0] + outline[:, 0].mean() - width) / 2), picture.shape[1] - width))

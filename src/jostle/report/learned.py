@@ -47,7 +47,7 @@ class Lessons:
     def section(self, page: Page) -> Section:
         cards = [self._card(page, name) for name in self._learned]
         summary = f"{counted(len(cards), 'object')}. What is faded in a view is not part of the object."
-        return Section("Learned", summary, cards, small=True)
+        return Section("Learned", summary, cards, "small")
 
     def _card(self, page: Page, name: str) -> Card:
         views = self._library.views(name)

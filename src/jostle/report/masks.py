@@ -1,5 +1,7 @@
 """Pictures of masks and motions."""
 
+from collections.abc import Mapping
+
 import cv2
 import numpy as np
 
@@ -18,25 +20,27 @@ _ARROW_HEAD = np.array([[[-0.87, -0.5], [0.5, -0.87]], [[0, 0], [0, 0]], [[-0.87
 def draw_masks(rgb: Rgb, result: Segmentation, index: int) -> Rgb:
     """Each object of `result.frames[index]` tinted, with its id and its name or shape."""
     picture = reduced(rgb)
-    labels = _fitted(result.frames[index].labels, picture)
-    captions = {thing.id: shortened(thing.name or thing.shape) for thing in result.objects}
-    return _captioned(_tinted(picture, labels), labels, captions)
+    labels = fitted(result.frames[index].labels, picture)
+    captions = {t.id: f"{t.id}  {shortened(t.name or t.shape)}" for t in result.objects}
+    return captioned(tinted(picture, labels), labels, captions)
 
 
 def draw_motions(last_rgb: Rgb, result: Segmentation) -> Rgb:
     """The objects that moved or appeared, and an arrow from the outline that each had in the first frame."""
     picture = reduced(last_rgb)
     changed = [thing for thing in result.objects if thing.state != "still"]
-    before, after = (_fitted(result.frames[index].labels, picture) for index in (0, -1))
+    before, after = (fitted(result.frames[index].labels, picture) for index in (0, -1))
     after *= np.isin(after, [thing.id for thing in changed])
-    picture = _tinted(picture, after)
+    picture = tinted(picture, after)
     for thing in changed:
         was, now = before == thing.id, after == thing.id
         cv2.drawContours(picture, _outlines(was), -1, _colour(thing.id), 1, cv2.LINE_AA)
         if was.any() and now.any():
-            _draw_arrow(picture, _middle(was), _middle(now), _colour(thing.id))
+            draw_arrow(picture, _middle(was), _middle(now), _colour(thing.id))
     gone = before * np.isin(before, [thing.id for thing in changed if thing.state == "disappeared"])
-    return _captioned(picture, np.where(after > 0, after, gone), {t.id: _caption(t) for t in changed})
+    return captioned(
+        picture, np.where(after > 0, after, gone), {t.id: f"{t.id}  {_caption(t)}" for t in changed}
+    )
 
 
 def _caption(thing: SegmentedObject) -> str:
@@ -45,28 +49,28 @@ def _caption(thing: SegmentedObject) -> str:
     return f"moved, turned {np.degrees(rotation_angle(thing.T_after_before)):.0f}°"
 
 
-def _fitted(labels: Array, picture: Rgb) -> Array:
+def fitted(labels: Array, picture: Rgb) -> Array:
     return cv2.resize(labels, picture.shape[1::-1], interpolation=cv2.INTER_NEAREST_EXACT)
 
 
-def _tinted(picture: Rgb, labels: Array) -> Rgb:
+def tinted(picture: Rgb, labels: Array, tint: float = _TINT) -> Rgb:
     for id in np.unique(labels[labels > 0]):
         mask = labels == id
-        picture[mask] = (1 - _TINT) * picture[mask] + _TINT * np.array(_colour(id))
+        picture[mask] = (1 - tint) * picture[mask] + tint * np.array(_colour(id))
         cv2.drawContours(picture, _outlines(mask), -1, _colour(id), 1 + max(picture.shape) // 1000)
     return picture
 
 
-def _captioned(picture: Rgb, labels: Array, captions: dict[int, str]) -> Rgb:
+def captioned(picture: Rgb, labels: Array, captions: Mapping[int, str]) -> Rgb:
     boxes: list[Box] = []
     for id in np.unique(labels[labels > 0]):
         outline = max(_outlines(labels == id), key=len)[:, 0]
-        boxes.append(draw_label(picture, f"{id}  {captions[id]}", outline, _colour(id), boxes))
+        boxes.append(draw_label(picture, captions[id], outline, _colour(id), boxes))
     return picture
 
 
-def _draw_arrow(picture: Rgb, start: Pixels, end: Pixels, colour: Colour) -> None:
-    stroke = max(2, round(max(picture.shape) / 500))
+def draw_arrow(picture: Rgb, start: Pixels, end: Pixels, colour: Colour, thinnest: int = 2) -> None:
+    stroke = max(thinnest, round(max(picture.shape) / 500))
     head = _ARROW_HEAD @ (end - start) * 5 * stroke / max(float(np.linalg.norm(end - start)), 1)
     draw_line(picture, np.vstack([start, end, end + head]), colour, stroke)
 

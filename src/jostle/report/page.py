@@ -1,21 +1,28 @@
 """`report.html`: one page that needs no network and runs no script."""
 
+from base64 import b64encode
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from importlib.resources import files
 from pathlib import Path
+from typing import Literal
 from urllib.parse import quote
+
+import cv2
 
 from jostle.formats.outputs import OutputFolder
 from jostle.report.tables import Table
+from jostle.runtime.arrays import Rgb
+
+_EMBEDDED_QUALITY = 72
 
 
 @dataclass(frozen=True)
 class Card:
     title: str
     pictures: Sequence[str]
-    """Links, as `Page.add_picture` gives them."""
+    """Links, as `Page.add_picture` or `embedded` gives them."""
     blocks: Sequence[Table | str] = ()
     """Tables and paragraphs."""
 
@@ -25,8 +32,18 @@ class Section:
     title: str
     summary: str
     cards: Sequence[Card]
-    small: bool = False
-    """Whether its pictures are thumbnails."""
+    layout: Literal["large", "small", "rows"] = "large"
+    """Of the pictures: one to a card, thumbnails, or side by side across the page."""
+
+
+def embedded(rgb: Rgb) -> str:
+    """A link that holds its picture, for a page that is sent on as one file."""
+    jpeg = cv2.imencode(".jpg", rgb[..., ::-1], (cv2.IMWRITE_JPEG_QUALITY, _EMBEDDED_QUALITY))[1]
+    return f"data:image/jpeg;base64,{b64encode(jpeg.tobytes()).decode()}"
+
+
+def embedded_svg(svg: str) -> str:
+    return f"data:image/svg+xml;base64,{b64encode(svg.encode()).decode()}"
 
 
 class Page:

@@ -1,0 +1,76 @@
+"""The humanoid learns a table of groceries, and recognises them in a new arrangement."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from jostle.demo.poster import Photographer, poster
+from jostle.demo.truth import Referee, Verdict
+from jostle.formats.pictures import encode_picture
+from jostle.library import Library
+from jostle.report.explored import Journal
+from jostle.report.narration import Narrator
+from jostle.report.page import Card, Page, Section, embedded
+from jostle.robot.events import Exploration
+from jostle.robot.exploring import explore, recognise
+from jostle.robot.stages import Stages
+from jostle.sim.groceries import groceries
+from jostle.sim.humanoid import Humanoid
+
+_OBJECTS = 6
+"""The first of the groceries: two look-alike boxes, a can, a bottle, a plain ball and a large box."""
+
+_NO_OBJECT = "no object"
+
+
+@dataclass(frozen=True)
+class Score:
+    pushes: int
+    truth: Verdict
+    recognised: int
+    """Objects of the new arrangement that got the name under which they were learned."""
+    misnamed: int
+
+    @property
+    def summary(self) -> str:
+        return (
+            f"Pushes: {self.pushes}. {self.truth.summary} Recognised {self.recognised} of "
+            f"{self.truth.objects} in a new arrangement; wrong names: {self.misnamed}."
+        )
+
+
+def run_demo(out: Path, seed: int, max_pushes: int, tell: Callable[[str], None]) -> tuple[Score, Path]:
+    """Write the library and the report under `out`. Returns the score and the report's path."""
+    page, first, stages = Page(out), Humanoid(groceries()[:_OBJECTS], seed), Stages(max_pushes=max_pushes)
+    second, photographer = first.rearranged(seed + 1), Photographer(first)
+    learning, naming, referees = Journal(), Journal(), (Referee(first.truth), Referee(second.truth))
+    with Library(out / "demo-robot.jostle") as library:
+        library.remove(*library.names)
+        tell(f"A simulated humanoid explores {_OBJECTS} things that it has never seen.")
+        listeners = referees[0], learning, photographer, Narrator(tell)
+        learned = explore(photographer.robot, library, listeners=listeners, stages=stages, seed=seed)
+        named = Exploration(0, (), 0)
+        if library.names:
+            tell("The same things are put elsewhere, under other light.")
+            again = referees[1], naming, Narrator(tell)
+            named = recognise(second.robot, library, listeners=again, stages=stages, seed=seed)
+        was, now = _true_names(learned, referees[0]), _true_names(named, referees[1])
+        meanings = {entry.name: was[entry.thing] for entry in learned.objects}
+        right = {e.thing for e in named.objects if meanings.get(e.name) == now[e.thing] != _NO_OBJECT}
+        verdict = referees[0].verdict(learned)
+        score = Score(learned.pushes, verdict, len({now[t] for t in right}), len(now) - len(right))
+        remarks = {thing: f"{name}: {'right' if thing in right else 'wrong'}" for thing, name in now.items()}
+        overview = poster(photographer.pictures, naming.last_picture(), library)
+        (out / "overview.jpg").write_bytes(encode_picture(overview, ".jpg"))
+        sections = [
+            Section("In the simulator", score.summary, [Card("", [embedded(overview)])], "rows"),
+            learning.objects(library, was),
+            replace(naming.names("Recognition", remarks), summary="In other places, under other light."),
+            learning.pushes("Pushes to learn"),
+            naming.pushes("Pushes to recognise"),
+        ]
+    return score, page.write("jostle demo: a robot learns a table by pushing", sections)
+
+
+def _true_names(exploration: Exploration, referee: Referee) -> dict[int, str]:
+    return {entry.thing: referee.true_name(entry.sightings) or _NO_OBJECT for entry in exploration.objects}
