@@ -35,7 +35,7 @@ class SweepSettings:
     max_sure_shape: float = 0.22
     max_sure_looks: float = 0.9
     """A worse fit suggests that the true optimum was missed."""
-    unturned: float = 0.3
+    unturned: float = 0.37
     """In [rad]. Shading and highlights stay with the light, so they speak for any turn smaller than this."""
     unturned_trust: float = 0.4
     """Such a turn is judged by shape and hue alone, and this share of its lead counts."""
