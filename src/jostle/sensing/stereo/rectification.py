@@ -69,10 +69,19 @@ class Rectified:
         down = (rotation[1, 2] / own.fy * (np.arange(own.height) - own.cy) + rotation[2, 2]).astype(
             np.float32
         )
+        depth = depth * (across + down[:, None])
+        if not any(camera.distortion):  # Ten times as fast as the general map.
+            warp, flags = (
+                own.matrix @ rotation @ np.linalg.inv(camera.matrix),
+                cv2.INTER_NEAREST | cv2.WARP_INVERSE_MAP,
+            )
+            return cv2.warpPerspective(
+                depth, warp, (camera.width, camera.height), flags=flags, borderValue=(np.nan,)
+            )
         x, y = cv2.initInverseRectificationMap(
             camera.matrix, _lens(camera), rotation, own.matrix, (camera.width, camera.height), cv2.CV_32FC1
         )
-        return cv2.remap(depth * (across + down[:, None]), x, y, cv2.INTER_NEAREST, borderValue=(np.nan,))
+        return cv2.remap(depth, x, y, cv2.INTER_NEAREST, borderValue=(np.nan,))
 
     def _depth(self, disparities: Array) -> Array:
         """NaN within half a pixel of infinity, where it could be anything."""

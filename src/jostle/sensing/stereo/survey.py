@@ -19,6 +19,9 @@ _REDUCTION = 4
 _MIN_AREA = 25
 """In coarse pixels. A smaller thing that is nearer or further than all else is not searched for."""
 
+_UNBACKED = 0.1
+"""In widths of the picture. A speck with no corner that is so much nearer than all else is a mismatch."""
+
 _MIN_CORNERS = 30
 """With fewer, a picture is too plain to tell what is wrong with it."""
 
@@ -54,6 +57,8 @@ class Survey:
         found = found[found > pair.infinity - _REDUCTION]
         if len(found) == 0 or np.isnan(matches).all():  # With no corner, only noise was matched.
             return cls(pair, range(0))
+        nearest = max(np.quantile(found, 0.98), np.nanmax((corners - matches)[:, 0]))
+        found = found[found < nearest + _UNBACKED * coarse.shape[1] * _REDUCTION]
         lowest = max(found.min() - _REDUCTION, pair.infinity - 1)
         return cls(pair, range(math.floor(lowest), math.ceil(found.max()) + _REDUCTION + 1))
 
