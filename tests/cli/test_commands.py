@@ -69,6 +69,18 @@ def test_name_and_box(jostle, demo):
     assert not shown["gives_poses"]
 
 
+def test_a_width_that_may_not_be_meant_is_pointed_out(jostle, demo):
+    front = np.asarray(Image.open(demo / "objects" / "tea.png")) // 2
+    Image.fromarray(np.pad(front, ((60, 60), (60, 60), (0, 0)), constant_values=255)).save("cover.png")
+    cut, whole = (
+        jostle("learn", "new.jostle", "cover.png", "--width", *more)
+        for more in ([0.2], [20, "--box", "0,0,999,999"])
+    )
+    assert cut.status == whole.status == 0
+    assert "plain background" in cut.err and "metres" not in cut.err
+    assert "plain background" not in whole.err and "20 m wide" in whole.err
+
+
 def test_any_number_of_jobs_gives_one_result(jostle, demo):
     results = []
     for jobs in (1, 3):

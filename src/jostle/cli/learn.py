@@ -14,6 +14,9 @@ from jostle.cli.startup import prepare_process
 from jostle.cli.terminal import complain, print_json, print_table, tell
 from jostle.runtime.batch import Batch
 
+_WIDEST_USUAL = 3.0
+"""In [m]: a larger width is more likely one in centimetres."""
+
 
 def learn(
     library_path: options.LibraryPath,
@@ -82,6 +85,10 @@ def learn(
             lessons.from_move(inputs, name, seed)
         else:
             lessons.from_references(references, Hints(name, astuple(box) if box else None, width))
+        for remark in batch.remarks:
+            tell(remark)
+        if width and width > _WIDEST_USUAL:
+            tell(f"--width is in metres, so this is {width:g} m wide. To correct that, learn it again.")
         objects = lessons.records()
         if as_json:
             print_json({"objects": objects})

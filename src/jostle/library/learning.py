@@ -10,9 +10,11 @@ import numpy as np
 
 from jostle.formats.references import Reference
 from jostle.library.exchange import is_exported, read_exported
-from jostle.library.library import Library, reference_view
+from jostle.library.library import Library
 from jostle.library.shelving import PreparedView
 from jostle.library.store import check_name
+from jostle.recognition.cutout import cut_out
+from jostle.recognition.view import View
 from jostle.runtime.arrays import Mask
 from jostle.runtime.batch import Batch
 from jostle.runtime.errors import InputError
@@ -33,6 +35,7 @@ class _Ready:
     view: PreparedView
     origin: Path
     """The same for views whose transforms lead to one frame: those that were exported together."""
+    remarks: Sequence[str] = ()
 
 
 def learn_references(
@@ -41,7 +44,9 @@ def learn_references(
     """Learn the references in order, giving an object's name each time that views of it are stored."""
     prepared = batch.map(partial(_prepare, library, hints), references, "Learning", len(references))
     for (name, _), group in groupby(prepared, lambda ready: (ready.name, ready.origin)):
-        library.add_prepared(name, [ready.view for ready in group])
+        together = list(group)
+        library.add_prepared(name, [ready.view for ready in together])
+        batch.remarks += [remark for ready in together for remark in ready.remarks]
         yield name
 
 
@@ -55,7 +60,11 @@ def _prepare(library: Library, hints: Hints, reference: Reference) -> _Ready:
         if view is not None and hints.box is None and hints.width_m is None:
             return _Ready(name, library.prepare(view), path.parent)
         mask = mask if hints.box is None else _box_mask(hints.box, frame.rgb.shape)
-        return _Ready(name, library.prepare(reference_view(frame, mask, hints.width_m)), path)
+        remarks = []
+        if mask is None:
+            mask = cut_out(frame.rgb)
+            remarks = [] if hints.width_m is None or mask.all() else [_width_remark(path, mask)]
+        return _Ready(name, library.prepare(View.from_frame(frame, mask, hints.width_m)), path, remarks)
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
 
@@ -67,3 +76,12 @@ def _box_mask(box: tuple[int, int, int, int], shape: tuple[int, ...]) -> Mask:
     if not mask.any():
         raise InputError(f"The box lies outside the picture, which is {shape[1]}×{shape[0]}.")
     return mask
+
+
+def _width_remark(path: Path, cut: Mask) -> str:
+    """A picture cannot tell a plain background from a cover's plain margin."""
+    left, right = np.flatnonzero(cut.any(axis=0))[[0, -1]]
+    return (
+        f"{path}: the width is that of what stands out from the plain background, from x = {left} to "
+        f"{right + 1} of {cut.shape[1]}. If that margin is part of the object, give --box or a mask."
+    )

@@ -15,6 +15,8 @@ class Batch:
     def __init__(self, complain: Callable[[str], None], jobs: int | None = None) -> None:
         """`complain` is told of each bad item when its turn comes."""
         self.problems: list[str] = []
+        self.remarks: list[str] = []
+        """What the user should know of items that were not bad."""
         self._complain = complain
         self._jobs = jobs
 
