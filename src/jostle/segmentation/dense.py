@@ -12,6 +12,7 @@ from jostle.runtime.arrays import Array
 from jostle.segmentation.bodies import MoveSettings, find_change
 from jostle.segmentation.linking import LinkSettings, link_objects
 from jostle.segmentation.method import Comparison, Shape
+from jostle.segmentation.outlines import snapped_to_edges
 from jostle.segmentation.pixels import pixel_labels
 from jostle.segmentation.scene import Scene, SceneSettings
 from jostle.segmentation.shapes import ShapeSettings, classify_shapes
@@ -31,11 +32,18 @@ class Hypotheses:
 
     @cached_property
     def labels(self) -> Array:
-        return pixel_labels(self.scene)
+        if self.frame.has_own_depth:
+            return self._by_depth
+        return snapped_to_edges(self._by_depth, self.frame.rgb, self.scene.background.cells)
 
-    @property
+    @cached_property
     def support(self) -> Array:
-        return self.labels
+        """Where colour alone says that a pixel is an object's, its depth is not the object's."""
+        return np.asarray(self.labels * (self.labels == self._by_depth))
+
+    @cached_property
+    def _by_depth(self) -> Array:
+        return pixel_labels(self.scene)
 
     @cached_property
     def shapes(self) -> Mapping[int, Shape]:

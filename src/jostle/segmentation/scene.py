@@ -12,6 +12,7 @@ from jostle.runtime.errors import InputError
 from jostle.segmentation.background import Background, BackgroundSettings, find_background
 from jostle.segmentation.contacts import Contacts
 from jostle.segmentation.grouping import GroupingSettings, group_segments
+from jostle.segmentation.outlines import without_table
 from jostle.segmentation.pieces import Pieces
 from jostle.segmentation.rims import without_rims
 from jostle.segmentation.segments import Segments, SegmentSettings, find_segments
@@ -53,10 +54,9 @@ class Scene:
         surface = Surface.from_depth(frame.rgb, frame.depth, frame.camera)
         background = find_background(surface, settings.background, rng)
         segments = find_segments(surface, background, settings.segments)
-        objects = without_rims(
-            surface, background.cells, group_segments(surface, background, segments.labels, settings.grouping)
-        )
-        return cls(frame, surface, background, segments, objects)
+        objects = group_segments(surface, background, segments.labels, settings.grouping)
+        peeled = without_rims if frame.has_own_depth else without_table
+        return cls(frame, surface, background, segments, peeled(surface, background.cells, objects))
 
     def with_objects(self, objects: Array) -> Scene:
         return replace(self, objects=objects)

@@ -1,6 +1,7 @@
 """Generated things that look like groceries."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -13,6 +14,9 @@ from jostle.sim.shapes import ball, box, can, lathed, plain
 _FACE = 320
 """Side of a face's picture in [px]."""
 
+_GRAIN, _SPECK = 0.025, 8
+"""The grain of every surface as a share of its brightness, and its size in [px]: 2 to 3 mm."""
+
 _TIN = (190, 192, 198)
 
 
@@ -20,7 +24,7 @@ def groceries(seed: int = 0) -> list[Mesh]:
     """Ten things. The two teas differ only in a band of colour; the mug and the orange have no print."""
     rng = np.random.default_rng([seed, 1])
     tea = _faces(rng)
-    return [
+    things = [
         _carton("green tea", (0.075, 0.06, 0.11), [_banded(face, (40, 150, 60)) for face in tea]),
         _carton("red tea", (0.075, 0.06, 0.11), [_banded(face, (200, 35, 40)) for face in tea]),
         can(0.036, 0.105, _label(rng, (0.036, 0.105, 0.036), _TIN), "soup"),
@@ -32,6 +36,17 @@ def groceries(seed: int = 0) -> list[Mesh]:
         can(0.046, 0.055, _label(rng, (0.046, 0.055, 0.046), _TIN), "tuna"),
         ball(0.042, np.hstack(_faces(rng, 2)), "ball"),
     ]
+    return [replace(thing, texture=_grained(thing.texture, rng)) for thing in things]
+
+
+def _grained(texture: Rgb, rng: np.random.Generator) -> Rgb:
+    """No card, tin, glaze or peel is of exactly one colour."""
+    if min(texture.shape[:2]) < _FACE:
+        texture = cv2.resize(texture, (3 * _FACE, 2 * _FACE))
+    height, width = texture.shape[:2]
+    specks = rng.standard_normal((height // _SPECK, width // _SPECK), np.float32)
+    grain = 1 + _GRAIN * cv2.resize(specks, (width, height), interpolation=cv2.INTER_CUBIC)
+    return np.asarray((texture * grain[..., None]).clip(0, 255), np.uint8)
 
 
 def _faces(rng: np.random.Generator, count: int = 6) -> list[Rgb]:

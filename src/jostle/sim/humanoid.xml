@@ -52,7 +52,7 @@
         <joint name="head tilt" axis="1 0 0" range="-0.8 0.6"/>
         <geom class="dark" fromto="-0.04 0 0 0.04 0 0" size="0.012"/>
         {%- for side, s in (("left", -1), ("right", 1)) %}
-        <body pos="{{ 0.045 * s }} 0 0" gravcomp="1">
+        <body pos="{{ 0.0325 * s }} 0 0" gravcomp="1">
           <joint name="head {{ side }} pan" axis="0 0 1" range="-0.7 0.7"/>
           <geom class="blue" size="0.022"/>
           <geom class="dark" type="sphere" pos="0 0.014 0" size="0.012"/>
