@@ -28,7 +28,7 @@ from jostle.robot.pushing import execute, go_home
 from jostle.robot.recognising import Recogniser
 from jostle.robot.safety import check_limits
 from jostle.robot.stages import Stages
-from jostle.robot.things import Changes, Thing
+from jostle.robot.things import Changes, Shove, Thing
 from jostle.runtime.errors import InputError
 
 
@@ -117,7 +117,7 @@ class _Run:
     def _choose(self, study: _Study) -> tuple[Thing, Plan] | None:
         """The thing in hand while there is more to see of it, or else the largest that can be reached."""
         things = self._memory.present
-        setting = Setting(self._robot, self._workspace, self._watcher.table, things)
+        setting = Setting(self._robot, self._workspace, self._watcher.table, things, self._watcher.eye)
         for thing in sorted(things, key=lambda t: (t is not self._current, -len(t.glimpse.support))):
             wanted = not self._is_stuck(thing) and study.wants(thing)
             if wanted and (plan := self.stages.planner.plan(thing, setting)):
@@ -130,7 +130,7 @@ class _Run:
             return False
         self._centred.add((thing, thing.pushes))
         self._current = thing
-        return self._watcher.turn_to(thing.glimpse.centre)
+        return self._watcher.turn_towards(thing.glimpse.centre)
 
     def _push(self, thing: Thing, plan: Plan) -> Changes:
         self.emit(Planned(self._pushes + 1, thing.id, plan.push, plan.turn))
@@ -138,7 +138,7 @@ class _Run:
         self._pushes, thing.pushes = self._pushes + 1, thing.pushes + 1
         self.emit(Pushed(self._pushes, thing.id, outcome))
         self._watcher.keep_in_view(thing.glimpse.points + plan.centre - thing.glimpse.centre)
-        changes = self._look(thing)
+        changes = self._look(Shove(thing, plan.centre, outcome.path))
         movers = [move.thing for move in changes.moves]
         if thing not in movers:
             thing.failures.append(plan.push)
@@ -149,9 +149,9 @@ class _Run:
             thing.yaws[-1] += plan.turn
         return changes
 
-    def _look(self, pushed: Thing | None = None) -> Changes:
+    def _look(self, shove: Shove | None = None) -> Changes:
         step = self._watcher.look()
-        changes, frame = self._memory.update(step, pushed, self._watcher.is_on_table), step.after.seen.frame
+        changes, frame = self._memory.update(step, shove, self._watcher), step.after.seen.frame
         labels = np.zeros(frame.rgb.shape[:2], np.int32)
         for thing in self._memory.present:
             if thing.glimpse.frame is frame:

@@ -11,7 +11,7 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from jostle.robot.glimpses import Glimpse
-from jostle.robot.things import Thing
+from jostle.robot.things import Shove, Thing
 from jostle.sensing.frame import Frame
 
 
@@ -23,11 +23,11 @@ class FindingSettings:
     """Share of its points on a remembered thing, at which a hypothesis is that thing, still in its place."""
     needed: float = 0.8
     """The likeness of colours that a thing needs with nothing else in its favour. These lower it:"""
-    for_pushed: float = 0.2
+    for_pushed: float = 0.3
     for_come: float = 0.2
     """That the hypothesis is where there was nothing before."""
-    per_metre: float = 0.5
-    """And these raise it: the distance that the thing must have gone,"""
+    per_metre: float = 0.8
+    """And these raise it: the distance from where the thing is expected,"""
     per_growth: float = 0.3
     """and the logarithm of the ratio of their lengths."""
 
@@ -41,7 +41,7 @@ class Found(NamedTuple):
 def find_again(
     things: Sequence[Thing],
     glimpses: Sequence[Glimpse],
-    pushed: Thing | None,
+    shove: Shove | None,
     before: Frame,
     settings: FindingSettings,
 ) -> list[Found]:
@@ -56,15 +56,25 @@ def find_again(
         shared = max(glimpse.share_on(thing.glimpse), thing.glimpse.share_on(glimpse))
         if shared > settings.min_shared and not (left[i] and came[j]):
             merits[i, j] = shared * thing.likeness(glimpse)
-        elif (left[i] or thing is pushed) and (thing.present or thing.verified):
+        elif _may_have_moved(thing, left[i], shove):
             moved[i, j] = True
-            merits[i, j] = max(_merit(thing, glimpse, thing is pushed, came[j], settings), 0)
+            merits[i, j] = max(_merit(thing, glimpse, shove, came[j], settings), 0)
     pairs = zip(*linear_sum_assignment(merits, maximize=True), strict=True)
     return [Found(things[i], glimpses[j], bool(moved[i, j])) for i, j in pairs if merits[i, j] > 0]
 
 
-def _merit(thing: Thing, glimpse: Glimpse, pushed: bool, came: bool, settings: FindingSettings) -> float:
-    distance = np.linalg.norm(glimpse.centre[:2] - thing.glimpse.centre[:2])
+def _may_have_moved(thing: Thing, left: bool, shove: Shove | None) -> bool:
+    """A mere hypothesis needs a cause: depth that flickers on a plain face makes some come and go."""
+    if shove is not None and thing is shove.thing:
+        return True
+    reached = shove is not None and shove.may_have_reached(thing.glimpse)
+    return (left and (reached or thing.verified)) if thing.present else thing.verified
+
+
+def _merit(thing: Thing, glimpse: Glimpse, shove: Shove | None, came: bool, settings: FindingSettings) -> float:
+    pushed = shove is not None and thing is shove.thing
+    expected = shove.centre if shove is not None and pushed else thing.glimpse.centre
+    distance = np.linalg.norm(glimpse.centre[:2] - expected[:2])
     growth = abs(np.log((glimpse.length + 0.01) / (thing.glimpse.length + 0.01)))
     needed = settings.needed - settings.for_pushed * pushed - settings.for_come * came
     return float(

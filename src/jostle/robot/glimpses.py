@@ -26,6 +26,12 @@ _SAMPLES = 400
 _STRAY = 2.5
 """A point whose neighbours are this many times as far as is usual hangs in the air behind an edge."""
 
+_FEW_BINS = 8
+"""Of the histogram of colours: what one colour fills, with its shading and the blur."""
+
+_SYMMETRIC = 0.15
+"""Share of a thing's mirror image that may be seen through, if it is to count as symmetric."""
+
 _SAME_PLACE = 0.012
 """In [m]: the noise of depth and of the camera's pose, and the gaps between samples."""
 
@@ -51,14 +57,22 @@ class Glimpse:
         count = min(len(self.support), _SAMPLES)
         golden = np.arange(count) * 0.6180339887 % 1  # A fixed stride would fall in step with the rows.
         chosen = ((np.arange(count) + golden) * len(self.support) / count).astype(int)
-        points = _world_points(self.frame, self.support[chosen])
+        points = world_points(self.frame, self.support[chosen])
         gaps = KDTree(points).query(points, [min(6, count)])[0][:, 0]
         return np.asarray(points[gaps <= _STRAY * np.median(gaps)])
 
     @cached_property
     def footprint(self) -> Array:
-        """Its convex outline from above, anticlockwise."""
-        return cv2.convexHull(self.points[:, :2].astype(np.float32))[:, 0]
+        """Its convex outline from above, anticlockwise. Where it is hidden, it is taken to be symmetric.
+
+        A bottle hides its own back, but its cap shows where its axis is.
+        """
+        crown = self.points[self.points[:, 2] > self.top - _SAME_PLACE / 2]
+        mirrored = self.points * (-1, -1, 1) + (crown.min(axis=0) + crown.max(axis=0)) * (1, 1, 0)
+        gaps = _gaps(mirrored, self.frame)
+        is_hidden = (gaps < 0) & (gaps > -np.ptp(self.points, axis=0).max())
+        back = mirrored[is_hidden] if np.mean(gaps > _SAME_PLACE) < _SYMMETRIC else mirrored[:0]
+        return cv2.convexHull(np.vstack([self.points, back])[:, :2].astype(np.float32))[:, 0]
 
     @cached_property
     def centre(self) -> Array:
@@ -109,6 +123,14 @@ class Glimpse:
             return 0.0
         return float(np.isfinite(other._tree.query(self.points, distance_upper_bound=_SAME_PLACE)[0]).mean())
 
+    @property
+    def is_one_colour(self) -> bool:
+        return bool(np.sort(self.colours**2)[-_FEW_BINS:].sum() > 0.7)
+
+    def gap_to(self, other: Glimpse) -> float:
+        """In [m], between their nearest points."""
+        return float(other._tree.query(self.points[::4])[0].min())
+
     def share_within(self, other: Glimpse, margin: float) -> float:
         """Of its points, those that are within `margin` [m] of the footprint of `other`, seen from above."""
         if np.linalg.norm(self.centre - other.centre) > self.length + other.length:
@@ -118,24 +140,16 @@ class Glimpse:
 
     def share_missing(self, frame: Frame) -> float:
         """Of its points, those that `frame` sees through. What is hidden or out of view is not missing."""
-        return float(np.mean(self._gaps(frame) > _SAME_PLACE))
+        return float(np.mean(_gaps(self.points, frame) > 2 * _SAME_PLACE))
 
     def share_shown(self, frame: Frame) -> float:
         """Of its points, those that `frame` has in view with nothing in front."""
-        return float(np.mean(self._gaps(frame) > -_SAME_PLACE))
-
-    def _gaps(self, frame: Frame) -> Array:
-        """How far behind each point the frame's surface is; NaN where it has none."""
-        assert frame.camera is not None and frame.depth is not None and frame.T_world_camera is not None
-        points = apply(inverse(frame.T_world_camera), self.points)
-        pixels = frame.camera.project(np.where(points[:, 2:] > 0, points, (1e3, 0, 1))).astype(np.float32)
-        depth = cv2.remap(frame.depth, pixels[None], None, cv2.INTER_NEAREST, borderValue=(np.nan,))
-        return np.asarray(depth[0] - points[:, 2])
+        return float(np.mean(_gaps(self.points, frame) > -_SAME_PLACE))
 
     def divided(self, seeds: Sequence[Points]) -> list[Glimpse | None]:
         """For each cloud in the world's frame, the part that is nearest to it."""
         owners = np.repeat(np.arange(len(seeds)), [len(cloud) for cloud in seeds])
-        owner = owners[KDTree(np.vstack(seeds)).query(_world_points(self.frame, self.support))[1]]
+        owner = owners[KDTree(np.vstack(seeds)).query(world_points(self.frame, self.support))[1]]
         width = self.frame.rgb.shape[1]
         places = (np.column_stack(np.divmod(flat, width)) for flat in (self.support, self.pixels))
         of_pixels = owner[KDTree(next(places)).query(next(places))[1]]
@@ -169,8 +183,17 @@ def joined(parts: Sequence[Glimpse]) -> Glimpse:
     )
 
 
-def _world_points(frame: Frame, flat: Array) -> Points:
+def world_points(frame: Frame, flat: Array) -> Points:
     assert frame.camera is not None and frame.depth is not None and frame.T_world_camera is not None
     rows, columns = np.divmod(flat, frame.rgb.shape[1])
     points = frame.camera.backproject(np.column_stack([columns, rows]), frame.depth[rows, columns])
     return apply(frame.T_world_camera, points)
+
+
+def _gaps(points: Points, frame: Frame) -> Array:
+    """How far behind each of the world's `points` the frame's surface is; NaN where it has none."""
+    assert frame.camera is not None and frame.depth is not None and frame.T_world_camera is not None
+    points = apply(inverse(frame.T_world_camera), points)
+    pixels = frame.camera.project(np.where(points[:, 2:] > 0, points, (1e3, 0, 1))).astype(np.float32)
+    depth = cv2.remap(frame.depth, pixels[None], None, cv2.INTER_NEAREST, borderValue=(np.nan,))
+    return np.asarray(depth[0] - points[:, 2])

@@ -15,7 +15,7 @@ from jostle.library import Library
 from jostle.library.novelty import adds_nothing
 from jostle.recognition.naming.namer import Match
 from jostle.recognition.view import View
-from jostle.robot.coverage import coverage
+from jostle.robot.coverage import coverage, turned
 from jostle.robot.events import ExploredObject, Learned, Listener, Recognised
 from jostle.robot.glimpses import Glimpse
 from jostle.robot.things import Changes, Move, Thing
@@ -27,10 +27,12 @@ from jostle.runtime.errors import InputError
 class LearningSettings:
     coverage: float = 1.0
     """At which an object is done. Above 1 it never is, and gets `max_pushes`."""
-    max_pushes: int = 14
+    max_pushes: int = 12
     """For one object."""
     min_turn: float = math.radians(35)
-    """Since the last view, for another whose pose is not known."""
+    """From every view, for another whose pose is not known."""
+    max_together: int = 3
+    """Pushes. A thing that comes apart after more was one object, and picked up a neighbour late."""
     identity: IdentitySettings = field(default_factory=IdentitySettings)
 
 
@@ -41,7 +43,8 @@ class _Entry:
     track: Track
     """With all of the entry's views, but only this run's sightings."""
     T_object_world: Transform | None = None
-    viewed_yaw: float = math.inf
+    yaws: list[float] = field(default_factory=list)
+    """Of the thing, at each of this run's views."""
 
 
 class Learner:
@@ -55,7 +58,7 @@ class Learner:
         if thing not in self._entries and thing not in self._asked:
             self._recognise(thing)
         entry = self._entries.get(thing)
-        covered = entry is not None and coverage(entry.track.views) >= self._settings.coverage
+        covered = entry is not None and _coverage(entry) >= self._settings.coverage
         return not covered and thing.pushes < self._settings.max_pushes
 
     def notice(self, changes: Changes) -> None:
@@ -64,7 +67,8 @@ class Learner:
                 self._entries[whole] = self._entries.pop(part)
             self._forget(part)
         for thing in changes.split:
-            self._forget(thing)
+            if thing.pushes <= self._settings.max_together:
+                self._forget(thing)
         for move in changes.moves:
             if move.thing.verified:
                 self._learn(move, clean_before=move.thing not in changes.split)
@@ -96,21 +100,28 @@ class Learner:
             view = replace(view, T_object_view=entry.T_object_world @ T_world_camera)
             is_new = not adds_nothing(view, views)
         else:
-            is_new = abs(yaw - entry.viewed_yaw) >= self._settings.min_turn or glimpse.is_round
+            apart = min((abs(math.remainder(yaw - old, math.tau)) for old in entry.yaws), default=math.pi)
+            is_new = apart >= self._settings.min_turn or (glimpse.is_round and thing.pushes >= len(entry.yaws))
         if not is_new or (glimpse.is_cut and (views or glimpse is not thing.glimpse)):
             return
         with suppress(InputError):  # There is nothing to learn in a view that is too small.
-            if entry.T_object_world is not None:
-                self._library.add_views(entry.name, [view])
-            elif self._library.add_prepared(entry.name, [self._library.prepare(view)]):
-                view = self._library.views(entry.name)[-1]
-                entry.T_object_world = _in_world(view.T_object_view, glimpse)
-            else:
-                return
+            view = self._stored(entry, view)
+            entry.T_object_world = _in_world(view.T_object_view, glimpse)
             views.append(view)
             entry.track.sightings.append(_sighting(glimpse, view.T_object_view))
-            entry.viewed_yaw = yaw
+            entry.yaws.append(yaw)
             self._emit(Learned(self._object(thing), view))
+
+    def _stored(self, entry: _Entry, view: View) -> View:
+        """`view` as the library keeps it. That looks for a lost pose, if the last view may give it."""
+        views = entry.track.views
+        if entry.T_object_world is None and views:
+            if views[-1].T_object_view is not None:
+                stored = self._library.add_prepared(entry.name, [self._library.prepare(view)])
+                return self._library.views(entry.name)[-1] if stored else replace(view, T_object_view=None)
+            view = replace(view, T_object_view=None)
+        self._library.add_views(entry.name, [view])
+        return view
 
     def _recognise(self, thing: Thing) -> None:
         """Make `thing` the object of an earlier run, if it surely is one, with all that was learned of it."""
@@ -131,7 +142,7 @@ class Learner:
         if own is not None and own.track.views:
             self._library.merge(own.name, found.name)
         track = Track([*earlier, _sighting(glimpse, T)], self._library.views(found.name))
-        self._entries[thing] = _Entry(found.name, False, track, _in_world(T, glimpse), thing.yaws[-1])
+        self._entries[thing] = _Entry(found.name, False, track, _in_world(T, glimpse), [])
         match = Match(found.name, found.score)
         self._emit(Recognised(thing.id, thing.pushes, (match,), glimpse.frame, glimpse.mask))
 
@@ -143,7 +154,12 @@ class Learner:
     def _object(self, thing: Thing) -> ExploredObject:
         entry = self._entries[thing]
         sightings, views = tuple(entry.track.sightings), entry.track.views
-        return ExploredObject(entry.name, entry.new, sightings, thing.id, len(views), coverage(views))
+        return ExploredObject(entry.name, entry.new, sightings, thing.id, len(views), _coverage(entry))
+
+
+def _coverage(entry: _Entry) -> float:
+    """By the library's views, or by the turns of this run, which are known across views with no pose."""
+    return max(coverage(entry.track.views), turned(entry.yaws))
 
 
 def _in_world(T_object_camera: Transform | None, glimpse: Glimpse) -> Transform | None:

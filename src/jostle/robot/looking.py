@@ -30,6 +30,8 @@ class LookingSettings:
 
     With 0.5 it always does. Eyes that keep still notice smaller moves, and sooner.
     """
+    follow: float = 0.55
+    """How far it goes from the middle of the workspace to that thing. Partway keeps the rest in view too."""
     survey: float = 0.6
     """How far towards the corners of the workspace the gaze goes, for things that it has not seen."""
     min_height: float = 0.008
@@ -66,6 +68,15 @@ class Watcher:
             _asked("The gaze", lambda: gaze.look_at(point))
         return gaze is not None
 
+    def turn_towards(self, point: Array) -> bool:
+        middle = np.append(self._workspace.mean(axis=0)[:2], point[2])
+        return self.turn_to(middle + self._settings.follow * (point - middle))
+
+    @property
+    def eye(self) -> Array:
+        """Where the camera last was."""
+        return self._views[-1][1][:3, 3]
+
     def shows(self, glimpse: Glimpse) -> bool:
         """Whether the latest picture has all of it in view."""
         return not glimpse.is_cut and _shows(*self._views[-1], glimpse.points, 0)
@@ -73,7 +84,7 @@ class Watcher:
     def keep_in_view(self, points: Points) -> None:
         """Turn to `points` unless they are well within the picture."""
         if not _shows(*self._views[-1], points, self._settings.border):
-            self.turn_to(points.mean(axis=0))
+            self.turn_towards(points.mean(axis=0))
 
     def unseen_places(self) -> Iterator[Array]:
         """Places of the workspace, at the table's height, that an arm reaches and no picture has shown."""
@@ -87,12 +98,13 @@ class Watcher:
                 yield place[0]
 
     def is_on_table(self, glimpse: Glimpse) -> bool:
-        settings, level = self._settings, self.table.height
+        settings, level, place = self._settings, self.table.height, glimpse.centre[:2]
         return bool(
             glimpse.top > level + settings.min_height
             and glimpse.points[:, 2].min() < level + settings.max_hover
             and glimpse.length > settings.min_length
-            and self.table.inside(glimpse.centre[:2]) > -glimpse.length / 2
+            and self.table.inside(place) > -glimpse.length / 4
+            and np.linalg.norm(place - place.clip(*self._workspace[:, :2])) < glimpse.length / 2
         )
 
     def _frames(self) -> Iterator[Frame]:

@@ -3,19 +3,21 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass, field
-from itertools import count
+from itertools import chain, count
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from jostle.discovery.following import Step
 from jostle.geometry.transforms import apply, inverse, rotation_angle
+from jostle.robot.completion import Completion
 from jostle.robot.finding import FindingSettings, find_again
 from jostle.robot.glimpses import Glimpse, glimpses_of, joined
-from jostle.robot.things import Changes, Move, Thing
+from jostle.robot.looking import Watcher
+from jostle.robot.things import Changes, Move, Shove, Thing
 from jostle.runtime.arrays import Transform
+from jostle.sensing.frame import Frame
 
 _Shown: TypeAlias = dict[Thing, list[Glimpse]]
 """The parts of the new frame that each thing has been given so far."""
@@ -27,12 +29,26 @@ class MemorySettings:
     """Share of the points of a thing or of a hypothesis that lie on the other, if one holds the other."""
     min_within: float = 0.6
     """Share of a hypothesis over a thing's footprint from which it is a part, such as a cap or a handle."""
-    margin: float = 0.008
+    margin: float = 0.01
     """In [m], around that footprint."""
+    max_scrap: float = 0.2
+    """A hypothesis that touches a thing and has less than this share of its pixels is a part too.
+
+    Should it be a small object, it is left behind when that thing moves.
+    """
+    scrap_likeness: float = 0.4
+    same_colour: float = 0.75
+    """The likeness at which two hypotheses of one colour are parts of a plain thing, whose depth is poor,"""
+    plain_gap: float = 0.025
+    """if they are this near in [m]."""
     joint_turn: float = math.radians(20)
     """Two things that turn this far as one body are one. One that merely shoves another does not turn it."""
+    min_carried: float = 0.35
+    """Share of a thing that a moved body must be, to take its identity along."""
     min_piece: float = 0.25
     """Share of an object that must stay behind, to show that it was two."""
+    completion: Completion | None = field(default_factory=Completion)
+    """With None, masks are those of the method of segmentation."""
     finding: FindingSettings | None = field(default_factory=FindingSettings)
     """With None, a thing that the method of segmentation loses is a new hypothesis."""
 
@@ -46,15 +62,17 @@ class Memory:
     def present(self) -> list[Thing]:
         return [thing for thing in self.things if thing.present]
 
-    def update(self, step: Step[Any], pushed: Thing | None, on_table: Callable[[Glimpse], bool]) -> Changes:
+    def update(self, step: Step[Any], shove: Shove | None, watcher: Watcher) -> Changes:
         """Give every hypothesis of `step.after` to a thing."""
         before, changes = glimpses_of(step.before.seen), Changes()
-        free = {n: glimpse for n, glimpse in glimpses_of(step.after.seen).items() if on_table(glimpse)}
+        free = {n: glimpse for n, glimpse in glimpses_of(step.after.seen).items() if watcher.is_on_table(glimpse)}
         shown: _Shown = {}
         moves: dict[Thing, Move] = {}
         for number in sorted(free.keys() & before.keys() & {*step.moved}, key=lambda n: -len(free[n].pixels)):
             T, known = _world_motion(step, number), step.after.places[number].rotation_known
             known &= not free[number].is_round
+            if not (known or (shove is not None and shove.may_have_reached(before[number]))):
+                continue  # Depth that flickers on a plain face can pass for a move.
             for thing, part in self._carried(before[number], free[number], T, known, shown, changes):
                 moves[thing] = Move(thing, _earlier(thing, before[number]), T if known else None)
                 shown[thing] = [part]
@@ -66,13 +84,14 @@ class Memory:
         rest = self._without_parts(list(free.values()), shown)
         if self._settings.finding is not None:
             missed = [thing for thing in self.things if thing not in shown]
-            found = find_again(missed, rest, pushed, step.before.seen.frame, self._settings.finding)
+            found = find_again(missed, rest, shove, step.before.seen.frame, self._settings.finding)
             for thing, glimpse, has_moved in found:
                 shown[thing] = [rest.pop(rest.index(glimpse))]
                 moves |= {thing: Move(thing, thing.glimpse, None)} if has_moved else {}
         for glimpse in self._without_parts(rest, shown):
             shown[self._new(glimpse)] = [glimpse]
-        self._settle(shown, moves, step)
+        self._absorb_parts(shown, moves, changes)
+        self._settle(shown, moves, step.after.seen.frame, watcher.table.height)
         changes.moves.extend(moves.values())
         return changes
 
@@ -83,6 +102,8 @@ class Memory:
         there = self._at(was)
         if not (owners := [thing for thing in there if thing not in shown]):
             changes.split.extend(thing for thing in there if self._came_off(was, now, thing, shown[thing][0]))
+            return []
+        if len(owners) == 1 and owners[0].glimpse.share_on(was) < self._settings.min_carried:
             return []
         whole, *others = sorted(owners, key=lambda thing: (not thing.verified, -len(thing.glimpse.pixels)))
         as_one = known * rotation_angle(T) >= self._settings.joint_turn
@@ -113,8 +134,22 @@ class Memory:
                 home.append(glimpse)
         return list(map(joined, wholes))
 
-    def _settle(self, shown: _Shown, moves: dict[Thing, Move], step: Step[Any]) -> None:
-        frame = step.after.seen.frame
+    def _absorb_parts(self, shown: _Shown, moves: dict[Thing, Move], changes: Changes) -> None:
+        """A hypothesis that a better look shows to stand within a larger thing is a part of that."""
+        wholes = {thing: joined(parts) for thing, parts in shown.items()}
+        order = sorted(wholes, key=lambda thing: (thing.verified, len(wholes[thing].pixels)))
+        for number, part in enumerate(order):
+            homes = (t for t in order[:number:-1] if self._is_part(wholes[part], wholes[t]))
+            if not part.verified and (whole := next(homes, None)):
+                shown[whole] += shown.pop(part)
+                moves.pop(part, None)
+                changes.merged.append((part, whole))
+                self.things.remove(part)
+
+    def _settle(self, shown: _Shown, moves: dict[Thing, Move], frame: Frame, floor: float) -> None:
+        taken = np.zeros(frame.rgb.shape[:2], bool)
+        for part in chain(*shown.values()):
+            taken.ravel()[part.pixels] = True
         for thing in self.things:
             if thing in moves:
                 thing.palettes.append(moves[thing].before.colours)
@@ -124,6 +159,8 @@ class Memory:
                 thing.present &= thing.glimpse.share_shown(frame) < self._settings.min_shared
                 continue
             glimpse = joined(shown[thing])
+            if self._settings.completion is not None:
+                glimpse = self._settings.completion.completed(glimpse, taken, floor)
             hidden = glimpse.is_cut or thing.glimpse.share_shown(frame) < self._settings.min_shared
             if thing in moves or not hidden or len(glimpse.pixels) > len(thing.glimpse.pixels):
                 thing.glimpse = glimpse
@@ -139,7 +176,15 @@ class Memory:
         return inside
 
     def _is_part(self, part: Glimpse, whole: Glimpse) -> bool:
-        return part.share_within(whole, self._settings.margin) >= self._settings.min_within
+        settings = self._settings
+        likeness = part.colours @ whole.colours
+        is_scrap = len(part.pixels) < settings.max_scrap * len(whole.pixels) and likeness > settings.scrap_likeness
+        if is_scrap and part.gap_to(whole) < settings.margin:
+            return True
+        is_same = likeness > settings.same_colour and part.is_one_colour and whole.is_one_colour
+        if is_same and part.gap_to(whole) < settings.plain_gap:
+            return True
+        return part.share_within(whole, settings.margin) >= settings.min_within
 
     def _came_off(self, was: Glimpse, now: Glimpse, thing: Thing, rest: Glimpse) -> bool:
         """Whether a good piece of `thing` is now apart from the `rest` of it."""

@@ -21,7 +21,7 @@ _FLOOR_GAP_M = 0.008
 """Between the table and the lowest tip, for the error of depth."""
 
 _SAMPLES = 6
-"""On each of the three legs of a path, for its reachability."""
+"""On each leg of a path, for its reachability."""
 
 
 class Plan(NamedTuple):
@@ -41,6 +41,8 @@ class Setting:
     """Its lowest and its highest corner."""
     table: Table
     things: Sequence[Thing]
+    eye: Array
+    """Where the camera is."""
 
     @property
     def central_point(self) -> complex:
@@ -51,19 +53,20 @@ class Setting:
     def hand_radius(self) -> float:
         return max(arm.radius for arm in self.robot.arms)
 
-    def push(self, thing: Thing, start: complex, end: complex, height: float) -> Push | None:
-        """By the arm whose reachability sums highest along the path, if one reaches all of it."""
+    def push(self, thing: Thing, stroke: Array, height: float) -> Push | None:
+        """Through the x + iy of `stroke`, by the arm whose reachability sums highest, if one gets there."""
         low, high = self.workspace
         z = max(height, self.table.height + _FLOOR_GAP_M, low[2])
         tallest = max(other.glimpse.top for other in self.things)
         clearance = min(max(tallest, z) + _HEADROOM_M, high[2])
-        first, last = (np.append(place, z) for place in as_places(np.array([start, end])))
+        first, *via, last = (np.append(place, z) for place in as_places(stroke))
         top = np.append(thing.glimpse.centre[:2], thing.glimpse.top).clip(low, high)
-        path = _path(first, last, clearance)
+        path = _path([first, *via, last], clearance)
         if z >= clearance or (path < low).any() or (path > high).any():
             return None
         sums = [ease.sum() * (ease > 0).all() for ease in (a.reachability(path) for a in self.robot.arms)]
-        return Push(int(np.argmax(sums)), first, last, float(clearance), top) if max(sums) > 0 else None
+        push = Push(int(np.argmax(sums)), first, last, float(clearance), top, tuple(via))
+        return push if max(sums) > 0 else None
 
 
 class Planner(Protocol):
@@ -92,12 +95,12 @@ class CentralPlanner:
         for side in self.sides[len(thing.failures) :]:
             way = np.exp(1j * (np.angle(setting.central_point - centre) + side))
             start = centre - offset * way
-            if push := setting.push(thing, start, start + self.length * way, mean[2]):
+            if push := setting.push(thing, np.array([start, start + self.length * way]), mean[2]):
                 return Plan(push, mean + np.append(as_places(way), 0) * (self.length - offset + size))
         return None
 
 
-def _path(start: Array, end: Array, clearance: float) -> Points:
+def _path(stroke: Sequence[Array], clearance: float) -> Points:
     """From above the start, down, along, and up again."""
-    corners = np.array([[*start[:2], clearance], start, end, [*end[:2], clearance]])
+    corners = np.array([[*stroke[0][:2], clearance], *stroke, [*stroke[-1][:2], clearance]])
     return np.linspace(corners[:-1], corners[1:], _SAMPLES).reshape(-1, 3)

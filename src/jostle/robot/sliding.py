@@ -1,7 +1,8 @@
 """How a flat-bottomed thing slides and turns ahead of a round hand.
 
 The motion is quasi-static, with an ellipsoidal limit surface: a force f at r from the centre moves the thing
-along f, and turns it by r × f / c², where c is the mean distance of its base from the centre.
+along f, and turns it by r × f / c², where c is the mean distance of its rim from the centre: few
+things have so flat a base that they rest on its middle.
 """
 
 from typing import NamedTuple
@@ -10,7 +11,7 @@ import numpy as np
 
 from jostle.runtime.arrays import Array
 
-_FRICTION = 0.4
+_FRICTION = 0.33
 """Between hand and thing."""
 
 _ROUND = np.exp(2j * np.pi * np.arange(16) / 16)
@@ -19,7 +20,6 @@ _ROUND = np.exp(2j * np.pi * np.arange(16) / 16)
 class Slides(NamedTuple):
     """Each field has a row for each push and a column for each step. Places are complex: x + iy in [m]."""
 
-    tips: Array
     centres: Array
     turns: Array
     """In [rad]."""
@@ -43,15 +43,15 @@ class Footprint:
         sides = sides[np.abs(sides) > 0.005]
         self._normals = np.append(-1j * sides / np.abs(sides), _ROUND)
         self._offsets = _dot(self.corners[:, None], self._normals).max(axis=0)
-        self._mean_radius = max(2 / 3 * float(self._offsets[-len(_ROUND) :].mean()), 0.005)
+        self._mean_radius = max(float(self._offsets[-len(_ROUND) :].mean()), 0.005)
 
     def reach(self, directions: Array) -> Array:
         """How far it extends from its centre along each unit direction."""
         return np.asarray(_dot(self.corners, directions[..., None]).max(axis=-1))
 
     def rim(self) -> Array:
-        """Its corners and the middles between them, thinned to a few dozen."""
-        corners = self.corners[_dot(self.corners[:, None], _ROUND).argmax(axis=0)]
+        """Sixteen points around it, from its centre."""
+        corners = self.corners[_dot(self.corners[:, None], _ROUND[::2]).argmax(axis=0)]
         return np.append(corners, (corners + np.roll(corners, 1)) / 2)
 
     def approach(self, through: Array, directions: Array, distance: float) -> Array:
@@ -61,15 +61,15 @@ class Footprint:
         along = np.where(closing < -1e-6, gaps / np.minimum(closing, -1e-6), -np.inf).max(axis=1)
         return np.asarray(through + along * directions)
 
-    def slide(self, starts: Array, directions: Array, radius: float, step: float, steps: int) -> Slides:
-        """Push it with a hand of `radius` from each start, in `steps` of `step` [m]."""
-        tips = starts[:, None] + directions[:, None] * step * np.arange(1, steps + 1)
+    def slide(self, tips: Array, radius: float) -> Slides:
+        """Push it with a hand of `radius` [m] along each row of `tips`, whose steps are shorter than that."""
+        headings = np.gradient(tips, axis=1)
         centres, turns = np.empty_like(tips), np.empty(tips.shape)
-        centre, turn = np.full(len(starts), self.centre), np.zeros(len(starts))
+        centre, turn = np.full(len(tips), self.centre), np.zeros(len(tips))
         normals, gyration = as_places(self._normals).T, self._mean_radius**2
-        for k in range(steps):
+        for k in range(tips.shape[1]):
             spin = np.exp(1j * turn)
-            tip, heading = (tips[:, k] - centre) / spin, directions / spin
+            tip, heading = (tips[:, k] - centre) / spin, headings[:, k] / spin
             gaps = as_places(tip) @ normals - self._offsets
             gap, inwards = gaps.max(axis=1), -self._normals[gaps.argmax(axis=1)]
             lever = 1j * (tip + gap * inwards)
@@ -80,7 +80,7 @@ class Footprint:
             scale = np.maximum(radius - gap, 0) / np.maximum(_dot(force + torque * lever, inwards), 0.3)
             centre, turn = centre + scale * force * spin, turn + scale * torque
             centres[:, k], turns[:, k] = centre, turn
-        return Slides(tips, centres, turns)
+        return Slides(centres, turns)
 
 
 def _dot(a: Array, b: Array) -> Array:

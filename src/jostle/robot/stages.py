@@ -38,8 +38,8 @@ class Stages:
 
         return cls(
             method=SparseMethod(),
-            looking=LookingSettings(border=0.5),
-            memory=MemorySettings(min_within=math.inf, joint_turn=0.0, finding=None),
+            looking=LookingSettings(border=0.5, follow=1.0),
+            memory=MemorySettings(min_within=math.inf, max_scrap=0.0, joint_turn=0.0, same_colour=math.inf, completion=None, finding=None),
             planner=CentralPlanner(),
             learning=LearningSettings(coverage=math.inf, max_pushes=20, min_turn=0.0),
             recognition=RecognitionSettings(sure_score=math.inf, fading=0.0),

@@ -6,9 +6,11 @@ import math
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+import numpy as np
+
 from jostle.robot.glimpses import Glimpse
 from jostle.robot.pushing import Push
-from jostle.runtime.arrays import Array, Transform
+from jostle.runtime.arrays import Array, Points, Transform
 
 
 @dataclass(eq=False)
@@ -33,6 +35,23 @@ class Thing:
     def likeness(self, glimpse: Glimpse) -> float:
         """Of their colours, from 0 to 1."""
         return max(float(colours @ glimpse.colours) for colours in (self.glimpse.colours, *self.palettes))
+
+
+class Shove(NamedTuple):
+    """What the robot did between two looks."""
+
+    thing: Thing
+    centre: Array
+    """Where that thing is expected."""
+    path: Points
+    """Of the tip."""
+
+    def may_have_reached(self, glimpse: Glimpse) -> bool:
+        """Whether the hand, or the thing ahead of it, came near to where `glimpse` was."""
+        touched = self.path[self.path[:, 2] < glimpse.top, :2]
+        places = np.vstack([touched, self.centre[:2], self.thing.glimpse.centre[:2]])
+        gap = np.linalg.norm(places - glimpse.centre[:2], axis=1).min()
+        return bool(gap < (glimpse.length + self.thing.glimpse.length) / 2)
 
 
 class Move(NamedTuple):

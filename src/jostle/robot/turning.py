@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from jostle.robot.glimpses import Glimpse
 from jostle.robot.planning import Plan, Setting
 from jostle.robot.sliding import Footprint, Slides, as_complex, as_places
 from jostle.robot.things import Thing
@@ -28,11 +29,16 @@ class TurningPlanner:
     turn: float = math.radians(58)
     """Aimed for. A box that turns much farther shows little of what it showed before."""
     directions: int = 24
-    offsets: tuple[float, ...] = (-0.85, -0.7, -0.5, -0.25, 0.0, 0.25, 0.5, 0.7, 0.85)
-    """Of the line of the push from the centre, as shares of the thing's half width."""
+    strokes: tuple[tuple[float, float], ...] = ((0.1, 0), (0.6, 0), (0.55, 4), (0.7, 6.5), (0.85, 9), (0.6, 12))
+    """On either side: the offset from the centre as a share of the half width, and the bend in [rad/m].
+
+    A straight stroke slips off a can once that has turned by 30°.
+    """
     step: float = 0.006
     """In [m]."""
-    steps: int = 24
+    steps: int = 28
+    leg: int = 6
+    """The most steps that the hand takes in a straight line."""
     gap: float = 0.018
     """In [m], between the thing and the hand on its way down. The far side of a thing is only guessed."""
     height: tuple[float, float] = (0.3, 0.02)
@@ -47,21 +53,25 @@ class TurningPlanner:
     """In [m]: the table that a ball needs ahead of it."""
     roaming: float = 0.25
     """In [m]: the distance from the central point that costs half a turn."""
+    hidden: float = 2.0
+    """The cost of being wholly hidden."""
     tries: int = 30
     """The best pushes are checked for reach, this many at most."""
 
     def plan(self, thing: Thing, setting: Setting) -> Plan | None:
         glimpse, radius = thing.glimpse, setting.hand_radius
         footprint = Footprint(glimpse.footprint, glimpse.centre)
-        starts, directions = self._lines(footprint, radius)
-        slides = footprint.slide(starts, directions, radius, self.step, self.steps)
+        tips = self._strokes(footprint, radius)
+        slides = footprint.slide(tips, radius)
         rims = slides.centres[..., None] + np.exp(1j * slides.turns[..., None]) * footprint.rim()
-        room = _Room([other for other in setting.things if other is not thing], footprint.centre)
+        others = [other.glimpse for other in setting.things if other is not thing]
+        room = _Room([other.footprint for other in others], footprint.centre)
         merits = (
             self._novelty(thing, slides.turns)
-            - self._crowding(room, starts, slides, rims, radius)
-            - self._straying(thing, setting, slides, directions)
-            - self._repeating(thing, starts)[:, None]
+            - self._crowding(room, tips, rims, radius)
+            - self._hiding(glimpse, others, setting.eye, rims)
+            - self._straying(thing, setting, slides)
+            - self._repeating(thing, tips[:, 0])[:, None]
         )
         travel = np.abs(rims - footprint.centre - footprint.rim()).mean(axis=2)
         merits -= 3 * np.maximum(1 - travel / self.min_travel, 0) + 0.005 * np.arange(self.steps)
@@ -69,20 +79,24 @@ class TurningPlanner:
         above = min(self.height[0] * (glimpse.top - setting.table.height), self.height[1])
         for line in np.argsort(-merits.max(axis=1))[: self.tries]:
             best = line, merits[line].argmax()
-            if np.isfinite(merits[best]) and (
-                push := setting.push(thing, starts[line], slides.tips[best], setting.table.height + above)
-            ):
+            stroke = tips[line, np.linspace(0, best[1], 1 + math.ceil(best[1] / self.leg)).round().astype(int)]
+            if np.isfinite(merits[best]) and (push := setting.push(thing, stroke, setting.table.height + above)):
                 centre = np.append(as_places(slides.centres[best]), glimpse.centre[2])
                 return Plan(push, centre, float(slides.turns[best]))
         return None
 
-    def _lines(self, footprint: Footprint, radius: float) -> tuple[Array, Array]:
-        """The start and the direction of each push."""
-        angles, grid = np.meshgrid(np.arange(self.directions) / self.directions, self.offsets)
-        directions, offsets = np.exp(2j * np.pi * angles.ravel()), grid.ravel()
-        aside = 1j * directions * np.where(offsets < 0, -1, 1)
-        through = footprint.centre + aside * np.abs(offsets) * footprint.reach(aside)
-        return footprint.approach(through, directions, radius + self.gap), directions
+    def _strokes(self, footprint: Footprint, radius: float) -> Array:
+        """A row of tips for each push. It goes straight until it meets the thing."""
+        ways = np.exp(2j * np.pi * np.arange(self.directions) / self.directions)
+        rows = [(way, side, *stroke) for way in ways for side in (-1, 1) for stroke in self.strokes]
+        directions, sides, offsets, bends = map(np.array, zip(*rows, strict=True))
+        aside = 1j * directions * sides
+        through = footprint.centre + aside * offsets * footprint.reach(aside)
+        starts = footprint.approach(through, directions, radius + self.gap)
+        free = np.abs(footprint.approach(through, directions, radius) - starts)
+        pushing = np.maximum(self.step * np.arange(self.steps) - free[:, None], 0)
+        steps = self.step * directions[:, None] * np.exp(-1j * (sides * bends)[:, None] * pushing)
+        return np.asarray(starts[:, None] + np.cumsum(steps, axis=1) - steps)
 
     def _novelty(self, thing: Thing, turns: Array) -> Array:
         """How new the side is that a turn shows, or how much nearer the turn brings a new one."""
@@ -94,17 +108,28 @@ class TurningPlanner:
             (gain + 0.2 * np.abs(turns) - 2 * np.maximum(np.abs(turns) - self.turn, 0)) / self.turn
         )
 
-    def _crowding(self, room: _Room, starts: Array, slides: Slides, rims: Array, radius: float) -> Array:
+    def _crowding(self, room: _Room, tips: Array, rims: Array, radius: float) -> Array:
         """For coming down on a neighbour, for running into one, and for ending close to one."""
-        landing = 3 * np.clip(1 - (room.at(starts) - radius) / self.gap, 0, 2)
-        brushing = np.maximum.accumulate(np.clip(1 - room.at(slides.tips) / (radius + 0.005), 0, 2), axis=1)
+        landing = 3 * np.clip(1 - (room.at(tips[:, 0]) - radius) / self.gap, 0, 2)
+        brushing = np.maximum.accumulate(np.clip(1 - room.at(tips) / (radius + 0.005), 0, 2), axis=1)
         gaps = room.at(rims).min(axis=2)
         shoving = np.maximum.accumulate(np.maximum(np.minimum(gaps[:, :1], 0.005) - gaps, 0), axis=1) / 0.01
         return np.asarray(landing[:, None] + brushing + shoving + 0.6 * np.clip(1 - gaps / self.room, 0, 2))
 
-    def _straying(self, thing: Thing, setting: Setting, slides: Slides, directions: Array) -> Array:
+    def _hiding(self, glimpse: Glimpse, others: Sequence[Glimpse], eye: Array, rims: Array) -> Array:
+        """For ending behind a neighbour."""
+        level, shadows = glimpse.centre[2], []
+        for other in others:
+            if len(above := other.points[(other.points[:, 2] > level) & (other.points[:, 2] < eye[2] - 0.05)]):
+                cast = eye + (above - eye) * (eye[2] - level) / (eye[2] - above[:, 2:])
+                shadows.append(cv2.convexHull(cast[:, :2].astype(np.float32))[:, 0])
+        hidden = _Room(shadows, complex(as_complex(glimpse.centre))).at(rims[..., ::2]) < 0
+        return np.asarray(self.hidden * hidden.mean(axis=2))
+
+    def _straying(self, thing: Thing, setting: Setting, slides: Slides) -> Array:
         """For leaving the middle; infinite for nearing the table's edge."""
-        ends = slides.centres + directions[:, None] * self.run_out * (thing.glimpse.shape == "sphere")
+        directions = np.exp(1j * np.angle(np.gradient(slides.centres, axis=1)))
+        ends = slides.centres + directions * self.run_out * (thing.glimpse.shape == "sphere")
         least = min(self.edge, setting.table.inside(thing.glimpse.centre[:2]))
         cost = 0.5 * (np.abs(slides.centres - setting.central_point) / self.roaming) ** 2
         return np.where(setting.table.inside(as_places(ends)) < least, np.inf, cost)
@@ -116,19 +141,19 @@ class TurningPlanner:
 
 
 class _Room:
-    """The distance in [m] to the nearest of some things; negative inside one."""
+    """The distance in [m] to the nearest of some convex outlines; negative inside one."""
 
-    def __init__(self, things: Sequence[Thing], middle: complex) -> None:
+    def __init__(self, outlines: Sequence[Array], middle: complex) -> None:
         self._corner = middle - (1 + 1j) * _CELL_M * _MAP_CELLS / 2
         taken = np.zeros((_MAP_CELLS, _MAP_CELLS), np.uint8)
-        for thing in things:
-            cv2.fillConvexPoly(taken, self._cells(as_complex(thing.glimpse.footprint)), (1,))
+        for outline in outlines:
+            cv2.fillConvexPoly(taken, self._cells(as_complex(outline)), (1,))
         outside, inside = (cv2.distanceTransform(side, cv2.DIST_L2, 3) for side in (1 - taken, taken))
         self._distances = _CELL_M * (np.minimum(outside, _MAP_CELLS) - np.minimum(inside, _MAP_CELLS))
 
     def at(self, places: Array) -> Array:
         cells = self._cells(places).clip(0, _MAP_CELLS - 1)
-        return np.asarray(self._distances[cells[..., 1], cells[..., 0]])
+        return np.asarray(self._distances.take(cells[..., 1] * _MAP_CELLS + cells[..., 0]))
 
     def _cells(self, places: Array) -> Array:
         return np.asarray(np.rint(as_places((places - self._corner) / _CELL_M)), np.int32)
