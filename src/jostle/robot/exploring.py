@@ -115,14 +115,17 @@ class _Run:
             study.notice(self._look() if self._centre_on(thing) else self._push(thing, plan))
 
     def _choose(self, study: _Study) -> tuple[Thing, Plan] | None:
-        """The thing in hand while there is more to see of it, or else the largest that can be reached."""
+        """The thing in hand while there is more to see of it, or else the largest with a good push."""
         things = self._memory.present
         setting = Setting(self._robot, self._workspace, self._watcher.table, things, self._watcher.eye)
+        poor = []
         for thing in sorted(things, key=lambda t: (t is not self._current, -len(t.glimpse.support))):
             wanted = not self._is_stuck(thing) and study.wants(thing)
             if wanted and (plan := self.stages.planner.plan(thing, setting)):
-                return thing, plan
-        return None
+                if plan.merit >= 0:
+                    return thing, plan
+                poor.append((thing, plan))
+        return max(poor, key=lambda pair: pair[1].merit, default=None)
 
     def _centre_on(self, thing: Thing) -> bool:
         """Turn to a thing that the last picture did not show whole, once before each push."""
@@ -144,7 +147,8 @@ class _Run:
             thing.failures.append(plan.push)
         largest = max(movers, key=lambda mover: len(mover.glimpse.support), default=thing)
         self._current = thing if thing in movers else largest
-        self._current.verified |= bool(movers)
+        if movers:
+            self._memory.verify(self._current, changes)
         if thing in movers and changes.moves[movers.index(thing)].yaw is None:
             thing.yaws[-1] += plan.turn
         return changes

@@ -21,6 +21,8 @@ class FindingSettings:
     """Share of its points that the other frame sees through, from which a thing has left or has come."""
     min_shared: float = 0.6
     """Share of its points on a remembered thing, at which a hypothesis is that thing, still in its place."""
+    min_likeness: float = 0.4
+    """Of their colours, which that takes too."""
     needed: float = 0.8
     """The likeness of colours that a thing needs with nothing else in its favour. These lower it:"""
     for_pushed: float = 0.3
@@ -55,10 +57,11 @@ def find_again(
         thing, glimpse = things[i], glimpses[j]
         shared = max(glimpse.share_on(thing.glimpse), thing.glimpse.share_on(glimpse))
         if shared > settings.min_shared and not (left[i] and came[j]):
-            merits[i, j] = shared * thing.likeness(glimpse)
+            merits[i, j] = shared * max(thing.likeness(glimpse) - settings.min_likeness, 0)
         elif _may_have_moved(thing, left[i], shove):
             moved[i, j] = True
             merits[i, j] = max(_merit(thing, glimpse, shove, came[j], settings), 0)
+    merits += (merits > 0) * np.array([[thing.verified] for thing in things])  # An entry is at stake.
     pairs = zip(*linear_sum_assignment(merits, maximize=True), strict=True)
     return [Found(things[i], glimpses[j], bool(moved[i, j])) for i, j in pairs if merits[i, j] > 0]
 
@@ -71,7 +74,9 @@ def _may_have_moved(thing: Thing, left: bool, shove: Shove | None) -> bool:
     return (left and (reached or thing.verified)) if thing.present else thing.verified
 
 
-def _merit(thing: Thing, glimpse: Glimpse, shove: Shove | None, came: bool, settings: FindingSettings) -> float:
+def _merit(
+    thing: Thing, glimpse: Glimpse, shove: Shove | None, came: bool, settings: FindingSettings
+) -> float:
     pushed = shove is not None and thing is shove.thing
     expected = shove.centre if shove is not None and pushed else thing.glimpse.centre
     distance = np.linalg.norm(glimpse.centre[:2] - expected[:2])

@@ -94,10 +94,23 @@ class Glimpse:
     @cached_property
     def colours(self) -> Array:
         """The roots of a histogram: the product of two is their likeness, from 0 to 1."""
-        rgb = self.frame.rgb.reshape(-1, 1, 3)[self.pixels[:: len(self.pixels) // 2000 + 1]]
-        lab = cv2.cvtColor(rgb, cv2.COLOR_RGB2Lab)
-        counts = gaussian_filter(cv2.calcHist([lab], [0, 1, 2], None, [5, 20, 20], [0, 256] * 3), 0.5)
-        return np.asarray(np.sqrt(counts / counts.sum()).ravel())
+        return _colours(self.frame, self.pixels)
+
+    @property
+    def camouflage(self) -> float:
+        """The likeness of its colours to those around it."""
+        mask = self.mask
+        around = np.flatnonzero(cv2.dilate(mask.view(np.uint8), np.ones((21, 21), np.uint8)) > mask)
+        return float(self.colours @ _colours(self.frame, around)) if len(around) else 0.0
+
+    @property
+    def area(self) -> float:
+        """In [m²], as seen."""
+        assert self.frame.camera is not None and self.frame.depth is not None
+        return (
+            len(self.pixels)
+            * float(np.median(self.frame.depth.take(self.support)) / self.frame.camera.fx) ** 2
+        )
 
     @cached_property
     def is_cut(self) -> bool:
@@ -188,6 +201,12 @@ def world_points(frame: Frame, flat: Array) -> Points:
     rows, columns = np.divmod(flat, frame.rgb.shape[1])
     points = frame.camera.backproject(np.column_stack([columns, rows]), frame.depth[rows, columns])
     return apply(frame.T_world_camera, points)
+
+
+def _colours(frame: Frame, flat: Array) -> Array:
+    lab = cv2.cvtColor(frame.rgb.reshape(-1, 1, 3)[flat[:: len(flat) // 2000 + 1]], cv2.COLOR_RGB2Lab)
+    counts = gaussian_filter(cv2.calcHist([lab], [0, 1, 2], None, [5, 20, 20], [0, 256] * 3), 0.5)
+    return np.asarray(np.sqrt(counts / counts.sum()).ravel())
 
 
 def _gaps(points: Points, frame: Frame) -> Array:

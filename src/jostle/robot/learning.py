@@ -64,7 +64,7 @@ class Learner:
     def notice(self, changes: Changes) -> None:
         for part, whole in changes.merged:
             if part in self._entries and whole not in self._entries:
-                self._entries[whole] = self._entries.pop(part)
+                self._entries[whole] = replace(self._entries.pop(part), T_object_world=None, yaws=[])
             self._forget(part)
         for thing in changes.split:
             if thing.pushes <= self._settings.max_together:
@@ -101,7 +101,9 @@ class Learner:
             is_new = not adds_nothing(view, views)
         else:
             apart = min((abs(math.remainder(yaw - old, math.tau)) for old in entry.yaws), default=math.pi)
-            is_new = apart >= self._settings.min_turn or (glimpse.is_round and thing.pushes >= len(entry.yaws))
+            is_new = apart >= self._settings.min_turn or (
+                glimpse.is_round and thing.pushes >= len(entry.yaws)
+            )
         if not is_new or (glimpse.is_cut and (views or glimpse is not thing.glimpse)):
             return
         with suppress(InputError):  # There is nothing to learn in a view that is too small.

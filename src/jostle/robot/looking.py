@@ -40,6 +40,8 @@ class LookingSettings:
     """In [m]: one that starts higher is an arm. Less may be a thing whose foot is hidden."""
     min_length: float = 0.025
     """In [m]."""
+    speck: tuple[float, float] = (0.0012, 0.8)
+    """A hypothesis of fewer [m²], whose colours are more like those around it, is a mismatch of stereo."""
     table: TableSettings = field(default_factory=TableSettings)
 
 
@@ -105,6 +107,7 @@ class Watcher:
             and glimpse.length > settings.min_length
             and self.table.inside(place) > -glimpse.length / 4
             and np.linalg.norm(place - place.clip(*self._workspace[:, :2])) < glimpse.length / 2
+            and (glimpse.area > settings.speck[0] or glimpse.camouflage < settings.speck[1])
         )
 
     def _frames(self) -> Iterator[Frame]:

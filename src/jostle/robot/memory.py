@@ -41,6 +41,8 @@ class MemorySettings:
     """The likeness at which two hypotheses of one colour are parts of a plain thing, whose depth is poor,"""
     plain_gap: float = 0.025
     """if they are this near in [m]."""
+    twin_likeness: float = 0.85
+    """Of the colours of two objects, if one is lost or within the other, at which they are one."""
     joint_turn: float = math.radians(20)
     """Two things that turn this far as one body are one. One that merely shoves another does not turn it."""
     min_carried: float = 0.35
@@ -65,7 +67,9 @@ class Memory:
     def update(self, step: Step[Any], shove: Shove | None, watcher: Watcher) -> Changes:
         """Give every hypothesis of `step.after` to a thing."""
         before, changes = glimpses_of(step.before.seen), Changes()
-        free = {n: glimpse for n, glimpse in glimpses_of(step.after.seen).items() if watcher.is_on_table(glimpse)}
+        free = {
+            n: glimpse for n, glimpse in glimpses_of(step.after.seen).items() if watcher.is_on_table(glimpse)
+        }
         shown: _Shown = {}
         moves: dict[Thing, Move] = {}
         for number in sorted(free.keys() & before.keys() & {*step.moved}, key=lambda n: -len(free[n].pixels)):
@@ -94,6 +98,17 @@ class Memory:
         self._settle(shown, moves, step.after.seen.frame, watcher.table.height)
         changes.moves.extend(moves.values())
         return changes
+
+    def verify(self, thing: Thing, changes: Changes) -> None:
+        """Note that `thing` has moved as one body. It may be an object that was lost."""
+        lost = [other for other in self.things if other.verified and not other.present]
+        if not thing.verified and (twin := next((t for t in lost if self._is_twin(t, thing)), None)):
+            changes.merged.append((twin, thing))
+            self.things.remove(twin)
+        thing.verified = True
+
+    def _is_twin(self, thing: Thing, other: Thing) -> bool:
+        return thing.likeness(other.glimpse) > self._settings.twin_likeness
 
     def _carried(
         self, was: Glimpse, now: Glimpse, T: Transform, known: bool, shown: _Shown, changes: Changes
@@ -140,7 +155,7 @@ class Memory:
         order = sorted(wholes, key=lambda thing: (thing.verified, len(wholes[thing].pixels)))
         for number, part in enumerate(order):
             homes = (t for t in order[:number:-1] if self._is_part(wholes[part], wholes[t]))
-            if not part.verified and (whole := next(homes, None)):
+            if (whole := next(homes, None)) and (not part.verified or self._is_twin(part, whole)):
                 shown[whole] += shown.pop(part)
                 moves.pop(part, None)
                 changes.merged.append((part, whole))
@@ -165,6 +180,7 @@ class Memory:
             if thing in moves or not hidden or len(glimpse.pixels) > len(thing.glimpse.pixels):
                 thing.glimpse = glimpse
             thing.present = True
+        self.things = [thing for thing in self.things if thing.present or thing.verified or thing.failures]
 
     def _at(self, glimpse: Glimpse) -> list[Thing]:
         """The things that lie in `glimpse`, or else the one that it lies in."""
@@ -178,7 +194,9 @@ class Memory:
     def _is_part(self, part: Glimpse, whole: Glimpse) -> bool:
         settings = self._settings
         likeness = part.colours @ whole.colours
-        is_scrap = len(part.pixels) < settings.max_scrap * len(whole.pixels) and likeness > settings.scrap_likeness
+        is_scrap = (
+            len(part.pixels) < settings.max_scrap * len(whole.pixels) and likeness > settings.scrap_likeness
+        )
         if is_scrap and part.gap_to(whole) < settings.margin:
             return True
         is_same = likeness > settings.same_colour and part.is_one_colour and whole.is_one_colour

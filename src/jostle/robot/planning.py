@@ -30,6 +30,8 @@ class Plan(NamedTuple):
     """Where the thing is expected to end."""
     turn: float = 0.0
     """The turn about the upright that is expected, in [rad]."""
+    merit: float = math.inf
+    """Below 0 the push is worth making only if no other thing has a better one."""
 
 
 @dataclass(frozen=True, eq=False)

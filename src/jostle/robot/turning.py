@@ -29,7 +29,14 @@ class TurningPlanner:
     turn: float = math.radians(58)
     """Aimed for. A box that turns much farther shows little of what it showed before."""
     directions: int = 24
-    strokes: tuple[tuple[float, float], ...] = ((0.1, 0), (0.6, 0), (0.55, 4), (0.7, 6.5), (0.85, 9), (0.6, 12))
+    strokes: tuple[tuple[float, float], ...] = (
+        (0.1, 0),
+        (0.6, 0),
+        (0.55, 4),
+        (0.7, 6.5),
+        (0.85, 9),
+        (0.6, 12),
+    )
     """On either side: the offset from the centre as a share of the half width, and the bend in [rad/m].
 
     A straight stroke slips off a can once that has turned by 30°.
@@ -79,10 +86,14 @@ class TurningPlanner:
         above = min(self.height[0] * (glimpse.top - setting.table.height), self.height[1])
         for line in np.argsort(-merits.max(axis=1))[: self.tries]:
             best = line, merits[line].argmax()
-            stroke = tips[line, np.linspace(0, best[1], 1 + math.ceil(best[1] / self.leg)).round().astype(int)]
-            if np.isfinite(merits[best]) and (push := setting.push(thing, stroke, setting.table.height + above)):
+            stroke = tips[
+                line, np.linspace(0, best[1], 1 + math.ceil(best[1] / self.leg)).round().astype(int)
+            ]
+            if np.isfinite(merits[best]) and (
+                push := setting.push(thing, stroke, setting.table.height + above)
+            ):
                 centre = np.append(as_places(slides.centres[best]), glimpse.centre[2])
-                return Plan(push, centre, float(slides.turns[best]))
+                return Plan(push, centre, float(slides.turns[best]), float(merits[best]))
         return None
 
     def _strokes(self, footprint: Footprint, radius: float) -> Array:
@@ -120,7 +131,9 @@ class TurningPlanner:
         """For ending behind a neighbour."""
         level, shadows = glimpse.centre[2], []
         for other in others:
-            if len(above := other.points[(other.points[:, 2] > level) & (other.points[:, 2] < eye[2] - 0.05)]):
+            if len(
+                above := other.points[(other.points[:, 2] > level) & (other.points[:, 2] < eye[2] - 0.05)]
+            ):
                 cast = eye + (above - eye) * (eye[2] - level) / (eye[2] - above[:, 2:])
                 shadows.append(cv2.convexHull(cast[:, :2].astype(np.float32))[:, 0])
         hidden = _Room(shadows, complex(as_complex(glimpse.centre))).at(rims[..., ::2]) < 0
