@@ -120,7 +120,8 @@ class _Run:
         setting = Setting(self._robot, self._workspace, self._watcher.table, things, self._watcher.eye)
         poor = []
         for thing in sorted(things, key=lambda t: (t is not self._current, -len(t.glimpse.support))):
-            wanted = not self._is_stuck(thing) and study.wants(thing)
+            gone = not (thing.shown or thing.verified) and (thing, thing.pushes) in self._centred
+            wanted = not gone and not self._is_stuck(thing) and study.wants(thing)
             if wanted and (plan := self.stages.planner.plan(thing, setting)):
                 if plan.merit >= 0:
                     return thing, plan
@@ -128,12 +129,13 @@ class _Run:
         return max(poor, key=lambda pair: pair[1].merit, default=None)
 
     def _centre_on(self, thing: Thing) -> bool:
-        """Turn to a thing that the last picture did not show whole, once before each push."""
-        if (thing, thing.pushes) in self._centred or self._watcher.shows(thing.glimpse):
+        """Turn to a thing that the last look did not show whole, once before each push, for another look."""
+        if (thing, thing.pushes) in self._centred or (thing.shown and self._watcher.shows(thing.glimpse)):
             return False
         self._centred.add((thing, thing.pushes))
         self._current = thing
-        return self._watcher.turn_towards(thing.glimpse.centre)
+        self._watcher.turn_towards(thing.glimpse.centre)
+        return True
 
     def _push(self, thing: Thing, plan: Plan) -> Changes:
         self.emit(Planned(self._pushes + 1, thing.id, plan.push, plan.turn))

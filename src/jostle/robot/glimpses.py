@@ -26,6 +26,8 @@ _SAMPLES = 400
 _STRAY = 2.5
 """A point whose neighbours are this many times as far as is usual hangs in the air behind an edge."""
 
+_EDGE_PX = 3
+
 _FEW_BINS = 8
 """Of the histogram of colours: what one colour fills, with its shading and the blur."""
 
@@ -114,10 +116,14 @@ class Glimpse:
 
     @cached_property
     def is_cut(self) -> bool:
-        """Whether the edge of the picture cuts it."""
-        height, width = self.frame.rgb.shape[:2]
+        """Whether the edge of the picture cuts it, or that of the strip which only one eye sees."""
+        assert self.frame.depth is not None
+        height, width = self.frame.depth.shape
         rows, columns = np.divmod(self.pixels, width)
-        return bool(min(rows.min(), columns.min(), height - 1 - rows.max(), width - 1 - columns.max()) < 3)
+        known = np.isfinite(self.frame.depth[rows[0] : rows[-1] + 1])
+        first, last = known.argmax(axis=1), width - 1 - known[:, ::-1].argmax(axis=1)
+        beyond = np.minimum(columns - first[rows - rows[0]], last[rows - rows[0]] - columns) < _EDGE_PX
+        return bool(min(rows[0], height - 1 - rows[-1]) < _EDGE_PX or beyond.sum() > 10 * _EDGE_PX)
 
     @cached_property
     def is_round(self) -> bool:

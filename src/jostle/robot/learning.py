@@ -33,6 +33,8 @@ class LearningSettings:
     """From every view, for another whose pose is not known."""
     max_together: int = 3
     """Pushes. A thing that comes apart after more was one object, and picked up a neighbour late."""
+    patience: int = 3
+    """Pushes after which a view that the picture's edge cuts is better than none."""
     identity: IdentitySettings = field(default_factory=IdentitySettings)
 
 
@@ -104,7 +106,7 @@ class Learner:
             is_new = apart >= self._settings.min_turn or (
                 glimpse.is_round and thing.pushes >= len(entry.yaws)
             )
-        if not is_new or (glimpse.is_cut and (views or glimpse is not thing.glimpse)):
+        if not is_new or (glimpse.is_cut and (views or thing.pushes < self._settings.patience)):
             return
         with suppress(InputError):  # There is nothing to learn in a view that is too small.
             view = self._stored(entry, view)

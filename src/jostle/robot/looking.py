@@ -25,7 +25,7 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class LookingSettings:
-    border: float = 0.06
+    border: float = 0.09
     """The gaze follows a thing that would come nearer to the picture's edge than this share of it.
 
     With 0.5 it always does. Eyes that keep still notice smaller moves, and sooner.
@@ -70,9 +70,9 @@ class Watcher:
             _asked("The gaze", lambda: gaze.look_at(point))
         return gaze is not None
 
-    def turn_towards(self, point: Array) -> bool:
+    def turn_towards(self, point: Array) -> None:
         middle = np.append(self._workspace.mean(axis=0)[:2], point[2])
-        return self.turn_to(middle + self._settings.follow * (point - middle))
+        self.turn_to(middle + self._settings.follow * (point - middle))
 
     @property
     def eye(self) -> Array:

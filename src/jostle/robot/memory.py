@@ -170,7 +170,8 @@ class Memory:
                 thing.palettes.append(moves[thing].before.colours)
                 thing.failures.clear()
                 thing.yaws.append(thing.yaws[-1] + (moves[thing].yaw or 0.0))
-            if thing not in shown:
+            thing.shown = thing in shown
+            if not thing.shown:
                 thing.present &= thing.glimpse.share_shown(frame) < self._settings.min_shared
                 continue
             glimpse = joined(shown[thing])

@@ -22,6 +22,8 @@ class Thing:
     """The latest."""
     present: bool = True
     """False once its place was seen without it."""
+    shown: bool = True
+    """Whether the latest look showed any of it."""
     verified: bool = False
     """Whether it has moved as one body."""
     pushes: int = 0

@@ -75,9 +75,8 @@ class Rectified:
                 own.matrix @ rotation @ np.linalg.inv(camera.matrix),
                 cv2.INTER_NEAREST | cv2.WARP_INVERSE_MAP,
             )
-            return cv2.warpPerspective(
-                depth, warp, (camera.width, camera.height), flags=flags, borderValue=(np.nan,)
-            )
+            size = camera.width, camera.height
+            return np.asarray(cv2.warpPerspective(depth, warp, size, flags=flags, borderValue=(np.nan,)))
         x, y = cv2.initInverseRectificationMap(
             camera.matrix, _lens(camera), rotation, own.matrix, (camera.width, camera.height), cv2.CV_32FC1
         )
