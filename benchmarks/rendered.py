@@ -7,17 +7,15 @@ after = table.pushed(0, x=0.05, yaw=0.7).photograph(seed=0, number=1)
 """
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
 from functools import cache
 from itertools import count
 from pathlib import Path
 
 import numpy as np
 
-from jostle.geometry.transforms import inverse, rotation_from_vector
+from jostle.geometry.transforms import rotation_from_vector
 from jostle.runtime.errors import InputError
 from jostle.sim.mesh import Mesh
-from jostle.sim.raster import rasterise
 from jostle.sim.scans import load_scans
 from jostle.sim.tabletop import Tabletop
 
@@ -61,15 +59,6 @@ def table_with(
         except InputError:  # They did not fit.
             continue
         tables = [table, *later(table)]
-        if not any(t.collides(0) for t in tables) and min(map(visible_share, tables)) >= MIN_VISIBLE:
+        if not any(t.collides(0) for t in tables) and min(t.visible_share(0) for t in tables) >= MIN_VISIBLE:
             return table
     raise AssertionError
-
-
-def visible_share(table: Tabletop, index: int = 0) -> float:
-    """How much of an object is neither hidden nor outside the picture."""
-    small = table.camera.resized(160, 120)
-    wide = replace(small, width=480, height=360, cx=small.cx + 160, cy=small.cy + 120)
-    T = inverse(table.T_world_camera)
-    alone = np.count_nonzero(rasterise([table.objects[index]], wide, T).body)
-    return np.count_nonzero(rasterise(table.objects, small, T).body == index + 1) / max(alone, 1)

@@ -127,7 +127,7 @@ def _photographed(meshes: list[Mesh], count: int, look: Callable = _rgbd) -> dic
         table = replace(table, light=Light(lamp), T_world_camera=look_at(eye, (0, 0, 0)))
         frame, labels = look(table, seed, rng)
         for index, mesh in enumerate(fewest):
-            if len(objects[mesh.name]) < count and rendered.visible_share(table, index) >= MIN_VISIBLE:
+            if len(objects[mesh.name]) < count and table.visible_share(index) >= MIN_VISIBLE:
                 objects[mesh.name].append(Segment(frame, labels == index + 1))
     return objects
 

@@ -16,9 +16,13 @@ from jostle.robot.exploring import explore, recognise
 from jostle.robot.stages import Stages
 from jostle.sim.groceries import groceries
 from jostle.sim.humanoid import Humanoid
+from jostle.sim.scenes import arrange
+from jostle.sim.tabletop import Tabletop
 
 _OBJECTS = 6
 """The first of the groceries: two look-alike boxes, a can, a bottle, a plain ball and a large box."""
+
+_ARRANGEMENTS = 4
 
 _NO_OBJECT = "no object"
 
@@ -42,7 +46,7 @@ class Score:
 def run_demo(out: Path, seed: int, max_pushes: int, tell: Callable[[str], None]) -> tuple[Score, Path]:
     """Write the library and the report under `out`. Returns the score and the report's path."""
     page, first, stages = Page(out), Humanoid(groceries()[:_OBJECTS], seed), Stages(max_pushes=max_pushes)
-    second, photographer = first.rearranged(seed + 1), Photographer(first)
+    second, photographer = _in_sight_again(first, seed), Photographer(first)
     learning, naming, referees = Journal(), Journal(), (Referee(first.truth), Referee(second.truth))
     with Library(out / "demo-robot.jostle") as library:
         library.remove(*library.names)
@@ -65,11 +69,25 @@ def run_demo(out: Path, seed: int, max_pushes: int, tell: Callable[[str], None])
         sections = [
             Section("In the simulator", score.summary, [Card("", [embedded(overview)])], "rows"),
             learning.objects(library, was),
-            replace(naming.names("Recognition", remarks), summary="In other places, under other light."),
+            replace(
+                naming.names("Recognition", remarks),
+                summary="In other places, all in sight, and under other light.",
+            ),
             learning.pushes("Pushes to learn"),
             naming.pushes("Pushes to recognise"),
         ]
     return score, page.write("jostle demo: a robot learns a table by pushing", sections)
+
+
+def _in_sight_again(humanoid: Humanoid, seed: int) -> Humanoid:
+    """Of some new arrangements, the one that hides least: the robot does not search behind what it knows."""
+
+    def least_visible(seed: int) -> float:
+        eye = humanoid.world.T_world_site("left eye")
+        table = Tabletop(arrange(humanoid.meshes, seed).objects, (), T_world_camera=eye)
+        return min(map(table.visible_share, range(len(table.objects))))
+
+    return humanoid.rearranged(max(range(seed + 1, seed + 1 + _ARRANGEMENTS), key=least_visible))
 
 
 def _true_names(exploration: Exploration, referee: Referee) -> dict[int, str]:

@@ -67,7 +67,7 @@ class _Watched:
 
 
 def poster(push: Sequence[Rgb], recognised: Rgb | None, library: Library) -> Rgb:
-    """A push from outside and from the eyes, and the recognition, above the views of some objects."""
+    """A push from outside and from the eyes, and the recognition, above some of the views."""
     sheet = np.full((_ONLOOKER.height + _TILE, _TILES * _TILE, 3), _PAPER, np.uint8)
     panels = [*zip(push, ("It pushes", "What it sees"), strict=False), (recognised, "Recognised, rearranged")]
     for place, (picture, title) in enumerate(panels):
@@ -76,8 +76,8 @@ def poster(push: Sequence[Rgb], recognised: Rgb | None, library: Library) -> Rgb
             panel[:] = picture[:, : panel.shape[1]]
             draw_label(panel, title, np.zeros((1, 2)), _PAPER, [], size=22)
     views = [view for name in library.names for view in library.views(name)]
-    for place, view in enumerate(views[:_TILES]):
-        sheet[-_TILE:, place * _TILE :][:, :_TILE] = _tile(view)
+    for place, index in enumerate(np.linspace(0, len(views) - 1, min(len(views), _TILES), dtype=int)):
+        sheet[-_TILE:, place * _TILE :][:, :_TILE] = _tile(views[index])
     return sheet
 
 

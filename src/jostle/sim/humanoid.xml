@@ -62,9 +62,11 @@
       </body>
     </body>
   </worldbody>
+  <!-- The arms' servos smooth their targets, whose steps would shake the force sensors. -->
   <actuator>
     {%- for side in ("left", "right") %}{% for joint, gain in arm.items() %}
-    <position name="{{ side }} {{ joint }}" joint="{{ side }} {{ joint }}" kp="{{ gain }}" kv="{{ 0.04 * gain }}"/>
+    <position name="{{ side }} {{ joint }}" joint="{{ side }} {{ joint }}" kp="{{ gain }}" kv="{{ 0.03 * gain }}"
+              timeconst="0.02"/>
     {%- endfor %}{% endfor %}
     {%- for joint in head %}
     <position name="head {{ joint }}" joint="head {{ joint }}" kp="100" kv="3.5"/>

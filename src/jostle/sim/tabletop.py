@@ -17,6 +17,7 @@ from jostle.sensing.camera import Camera
 from jostle.sensing.frame import Frame
 from jostle.sensing.rig import Rig
 from jostle.sim.mesh import Body, Mesh
+from jostle.sim.raster import rasterise
 from jostle.sim.rendering import Light, look_at, render
 from jostle.sim.sensor import Sensor
 from jostle.sim.shapes import slab, wood
@@ -84,6 +85,13 @@ class Tabletop:
         return any(
             not _is_beyond_a_side(own, other) and not _is_beyond_a_side(other, own) for other in footprints
         )
+
+    def visible_share(self, index: int) -> float:
+        """How much of an object is neither hidden nor outside the picture."""
+        small, T = self.camera.resized(160, 120), inverse(self.T_world_camera)
+        wide = replace(small, width=480, height=360, cx=small.cx + 160, cy=small.cy + 120)
+        alone = np.count_nonzero(rasterise([self.objects[index]], wide, T).body)
+        return int(np.count_nonzero(rasterise(self.objects, small, T).body == index + 1)) / max(int(alone), 1)
 
     def photograph(self, seed: int, number: int = 0) -> Photograph:
         """`seed` decides the noise and the light. `number` is the frame's."""

@@ -59,6 +59,8 @@ class World:
     def pose(self, chain: Chain, angles: Array) -> None:
         """Put joints where they start, in no time."""
         self.data.qpos[chain.joints] = self.data.ctrl[chain.servos] = angles
+        smoothed = self.model.actuator_actadr >= 0
+        self.data.act[self.model.actuator_actadr[smoothed]] = self.data.ctrl[smoothed]
         mujoco.mj_forward(self.model, self.data)
 
     def advance(self, seconds: float) -> None:
