@@ -4,8 +4,8 @@
   <default>
     <joint armature="0.02"/>
     <geom type="capsule" contype="1" conaffinity="0" density="150" friction="0.3" rgba="0.95 0.55 0.1 1"/>
-    <position kp="900" kv="36"/>
-    <default class="wrist"><position kp="150" kv="6"/></default>
+    <position kp="900" kv="27" timeconst="0.02"/>
+    <default class="wrist"><position kp="150" kv="4.5"/></default>
   </default>
   <worldbody>
     <geom fromto="0 -0.72 -0.7 0 -0.72 0.3" size="0.06"/>

@@ -25,8 +25,8 @@ def groceries(seed: int = 0) -> list[Mesh]:
     rng = np.random.default_rng([seed, 1])
     tea = _faces(rng)
     things = [
-        _carton("green tea", (0.075, 0.06, 0.11), [_banded(face, (40, 150, 60)) for face in tea]),
-        _carton("red tea", (0.075, 0.06, 0.11), [_banded(face, (200, 35, 40)) for face in tea]),
+        _carton("lemon tea", (0.075, 0.06, 0.11), [_banded(face, (245, 210, 40)) for face in tea]),
+        _carton("berry tea", (0.075, 0.06, 0.11), [_banded(face, (50, 70, 190)) for face in tea]),
         can(0.036, 0.105, _label(rng, (0.036, 0.105, 0.036), _TIN), "soup"),
         _bottle("juice", 0.034, 0.17, rng),
         ball(0.038, plain((240, 130, 25)), "orange"),
