@@ -9,6 +9,7 @@ from typing import Protocol
 import numpy as np
 
 from jostle.library import Library
+from jostle.robot.agenda import Agenda, Task
 from jostle.robot.events import (
     Event,
     Exploration,
@@ -85,8 +86,7 @@ class _Run:
         self._watcher = Watcher(robot, self._workspace, stages.method, stages.looking, rng)
         self._memory = Memory(stages.memory)
         self._pushes = 0
-        self._current: Thing | None = None
-        self._centred: set[tuple[Thing, int]] = set()
+        self._agenda = Agenda(stages.planner, stages.max_failures)
 
     def emit(self, event: Event) -> None:
         for listener in self._listeners:
@@ -104,38 +104,21 @@ class _Run:
                         study.notice(self._look())
                         self._work(study)
         finally:
-            stuck = sum(self._is_stuck(thing) and not thing.verified for thing in self._memory.present)
+            stuck = sum(self._agenda.is_stuck(thing) and not thing.verified for thing in self._memory.present)
             result = Exploration(self._pushes, tuple(study.objects()), stuck)
             self.emit(Finished(result))
         return result
 
     def _work(self, study: _Study) -> None:
-        while self._pushes < self.stages.max_pushes and (chosen := self._choose(study)):
-            thing, plan = chosen
-            study.notice(self._look() if self._centre_on(thing) else self._push(thing, plan))
+        while self._pushes < self.stages.max_pushes and (task := self._next_task(study)):
+            if task.plan is None:
+                self._watcher.turn_towards(task.thing.glimpse.centre)
+            study.notice(self._look() if task.plan is None else self._push(task.thing, task.plan))
 
-    def _choose(self, study: _Study) -> tuple[Thing, Plan] | None:
-        """The thing in hand while there is more to see of it, or else the largest with a good push."""
-        things = self._memory.present
-        setting = Setting(self._robot, self._workspace, self._watcher.table, things, self._watcher.eye)
-        poor = []
-        for thing in sorted(things, key=lambda t: (t is not self._current, -len(t.glimpse.support))):
-            gone = not (thing.shown or thing.verified) and (thing, thing.pushes) in self._centred
-            wanted = not gone and not self._is_stuck(thing) and study.wants(thing)
-            if wanted and (plan := self.stages.planner.plan(thing, setting)):
-                if plan.merit >= 0:
-                    return thing, plan
-                poor.append((thing, plan))
-        return max(poor, key=lambda pair: pair[1].merit, default=None)
-
-    def _centre_on(self, thing: Thing) -> bool:
-        """Turn to a thing that the last look did not show whole, once before each push, for another look."""
-        if (thing, thing.pushes) in self._centred or (thing.shown and self._watcher.shows(thing.glimpse)):
-            return False
-        self._centred.add((thing, thing.pushes))
-        self._current = thing
-        self._watcher.turn_towards(thing.glimpse.centre)
-        return True
+    def _next_task(self, study: _Study) -> Task | None:
+        watcher = self._watcher
+        setting = Setting(self._robot, self._workspace, watcher.table, self._memory.present, watcher.eye)
+        return self._agenda.next_task(setting, study.wants, lambda thing: watcher.shows(thing.glimpse))
 
     def _push(self, thing: Thing, plan: Plan) -> Changes:
         self.emit(Planned(self._pushes + 1, thing.id, plan.push, plan.turn))
@@ -148,11 +131,11 @@ class _Run:
         if thing not in movers:
             thing.failures.append(plan.push)
         largest = max(movers, key=lambda mover: len(mover.glimpse.support), default=thing)
-        self._current = thing if thing in movers else largest
+        self._agenda.current = thing if thing in movers else largest
         if movers:
-            self._memory.verify(self._current, changes)
-        if thing in movers and changes.moves[movers.index(thing)].yaw is None:
-            thing.yaws[-1] += plan.turn
+            self._memory.verify(self._agenda.current, changes)
+        if thing in movers:
+            thing.note_turn(plan.turn, changes.moves[movers.index(thing)].yaw)
         return changes
 
     def _look(self, shove: Shove | None = None) -> Changes:
@@ -164,9 +147,6 @@ class _Run:
                 labels.ravel()[thing.glimpse.pixels] = thing.id
         self.emit(Observed(frame, labels, tuple(move.thing.id for move in changes.moves)))
         return changes
-
-    def _is_stuck(self, thing: Thing) -> bool:
-        return len(thing.failures) >= self.stages.max_failures
 
 
 @contextmanager

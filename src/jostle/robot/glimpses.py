@@ -165,6 +165,12 @@ class Glimpse:
         """Of its points, those that `frame` has in view with nothing in front."""
         return float(np.mean(_gaps(self.points, frame) > -_SAME_PLACE))
 
+    def share_behind(self, other: Glimpse) -> float:
+        """Of its points, those that the mask of `other` hides in that one's frame."""
+        pixels = _projected(self.points, other.frame)[0]
+        covered = cv2.remap(other.mask.view(np.uint8), pixels[None], None, cv2.INTER_NEAREST)[0]
+        return float(np.mean((covered > 0) & (_gaps(self.points, other.frame) < -_SAME_PLACE)))
+
     def divided(self, seeds: Sequence[Points]) -> list[Glimpse | None]:
         """For each cloud in the world's frame, the part that is nearest to it."""
         owners = np.repeat(np.arange(len(seeds)), [len(cloud) for cloud in seeds])
@@ -217,8 +223,15 @@ def _colours(frame: Frame, flat: Array) -> Array:
 
 def _gaps(points: Points, frame: Frame) -> Array:
     """How far behind each of the world's `points` the frame's surface is; NaN where it has none."""
-    assert frame.camera is not None and frame.depth is not None and frame.T_world_camera is not None
-    points = apply(inverse(frame.T_world_camera), points)
-    pixels = frame.camera.project(np.where(points[:, 2:] > 0, points, (1e3, 0, 1))).astype(np.float32)
+    assert frame.depth is not None
+    pixels, distances = _projected(points, frame)
     depth = cv2.remap(frame.depth, pixels[None], None, cv2.INTER_NEAREST, borderValue=(np.nan,))
-    return np.asarray(depth[0] - points[:, 2])
+    return np.asarray(depth[0] - distances)
+
+
+def _projected(points: Points, frame: Frame) -> tuple[Array, Array]:
+    """The pixels and the depths of the world's `points`. Those behind the camera are off the picture."""
+    assert frame.camera is not None and frame.T_world_camera is not None
+    points = apply(inverse(frame.T_world_camera), points)
+    pixels = frame.camera.project(np.where(points[:, 2:] > 0, points, (1e3, 0, 1)))
+    return pixels.astype(np.float32), points[:, 2]

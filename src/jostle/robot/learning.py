@@ -60,7 +60,7 @@ class Learner:
         if thing not in self._entries and thing not in self._asked:
             self._recognise(thing)
         entry = self._entries.get(thing)
-        covered = entry is not None and _coverage(entry) >= self._settings.coverage
+        covered = entry is not None and coverage(entry.track.views) >= self._settings.coverage
         return not covered and thing.pushes < self._settings.max_pushes
 
     def notice(self, changes: Changes) -> None:
@@ -88,6 +88,7 @@ class Learner:
         if thing not in self._entries:
             name = next_free("object", [*self._library.names, *(e.name for e in self._entries.values())])
             entry = self._entries[thing] = _Entry(name, True, Track())
+            del thing.yaws[:-2]  # The planner takes these for the sides that the entry has.
             if clean_before:
                 self._add(thing, move.before, thing.yaws[-2])
             pose = entry.T_object_world
@@ -96,36 +97,34 @@ class Learner:
 
     def _add(self, thing: Thing, glimpse: Glimpse, yaw: float) -> None:
         """Store a view, unless it is cut off or shows nothing new."""
-        entry, T_world_camera = self._entries[thing], glimpse.frame.T_world_camera
-        view, views = View.from_frame(glimpse.frame, glimpse.mask), entry.track.views
+        entry, view = self._entries[thing], View.from_frame(glimpse.frame, glimpse.mask)
+        if glimpse.is_cut and (entry.track.views or thing.pushes < self._settings.patience):
+            return
         if entry.T_object_world is not None:
-            view = replace(view, T_object_view=entry.T_object_world @ T_world_camera)
-            is_new = not adds_nothing(view, views)
+            view = replace(view, T_object_view=entry.T_object_world @ glimpse.frame.T_world_camera)
+            is_new = not adds_nothing(view, entry.track.views)
         else:
             apart = min((abs(math.remainder(yaw - old, math.tau)) for old in entry.yaws), default=math.pi)
-            is_new = apart >= self._settings.min_turn or (
-                glimpse.is_round and thing.pushes >= len(entry.yaws)
-            )
-        if not is_new or (glimpse.is_cut and (views or thing.pushes < self._settings.patience)):
-            return
+            # With no side left to show, any push must count, or the entry would never be covered.
+            all_alike = glimpse.is_round or turned(entry.yaws) >= 1
+            is_new = apart >= self._settings.min_turn or (all_alike and thing.pushes >= len(entry.yaws))
         with suppress(InputError):  # There is nothing to learn in a view that is too small.
-            view = self._stored(entry, view)
-            entry.T_object_world = _in_world(view.T_object_view, glimpse)
-            views.append(view)
-            entry.track.sightings.append(_sighting(glimpse, view.T_object_view))
-            entry.yaws.append(yaw)
-            self._emit(Learned(self._object(thing), view))
+            if is_new and (stored := self._stored(entry, view)):
+                entry.T_object_world = _in_world(stored.T_object_view, glimpse)
+                entry.track.views.append(stored)
+                entry.track.sightings.append(_sighting(glimpse, stored.T_object_view))
+                entry.yaws.append(yaw)
+                self._emit(Learned(self._object(thing), stored))
 
-    def _stored(self, entry: _Entry, view: View) -> View:
-        """`view` as the library keeps it. That looks for a lost pose, if the last view may give it."""
+    def _stored(self, entry: _Entry, view: View) -> View | None:
+        """`view` as the library keeps it, if it does. It seeks a lost pose if the last view has one."""
         views = entry.track.views
         if entry.T_object_world is None and views:
             if views[-1].T_object_view is not None:
-                stored = self._library.add_prepared(entry.name, [self._library.prepare(view)])
-                return self._library.views(entry.name)[-1] if stored else replace(view, T_object_view=None)
+                added = self._library.add_prepared(entry.name, [self._library.prepare(view)])
+                return self._library.views(entry.name)[-1] if added else None
             view = replace(view, T_object_view=None)
-        self._library.add_views(entry.name, [view])
-        return view
+        return view if self._library.add_views(entry.name, [view]) else None
 
     def _recognise(self, thing: Thing) -> None:
         """Make `thing` the object of an earlier run, if it surely is one, with all that was learned of it."""
@@ -158,12 +157,9 @@ class Learner:
     def _object(self, thing: Thing) -> ExploredObject:
         entry = self._entries[thing]
         sightings, views = tuple(entry.track.sightings), entry.track.views
-        return ExploredObject(entry.name, entry.new, sightings, thing.id, len(views), _coverage(entry))
-
-
-def _coverage(entry: _Entry) -> float:
-    """By the library's views, or by the turns of this run, which are known across views with no pose."""
-    return max(coverage(entry.track.views), turned(entry.yaws))
+        return ExploredObject(
+            entry.name, entry.new, sightings, thing.id, len(views), coverage(entry.track.views)
+        )
 
 
 def _in_world(T_object_camera: Transform | None, glimpse: Glimpse) -> Transform | None:

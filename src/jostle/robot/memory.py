@@ -181,6 +181,10 @@ class Memory:
             if thing in moves or not hidden or len(glimpse.pixels) > len(thing.glimpse.pixels):
                 thing.glimpse = glimpse
             thing.present = True
+        for thing in self.present:
+            covers = () if thing.shown else shown
+            hiding = (t for t in covers if thing.glimpse.share_behind(t.glimpse) > self._settings.min_shared)
+            thing.hidden_by = next(hiding, None)
         self.things = [thing for thing in self.things if thing.present or thing.verified or thing.failures]
 
     def _at(self, glimpse: Glimpse) -> list[Thing]:
@@ -203,7 +207,10 @@ class Memory:
         is_same = likeness > settings.same_colour and part.is_one_colour and whole.is_one_colour
         if is_same and part.gap_to(whole) < settings.plain_gap:
             return True
-        return part.share_within(whole, settings.margin) >= settings.min_within
+        return (
+            max(part.share_within(whole, settings.margin), whole.share_within(part, settings.margin))
+            >= settings.min_within
+        )
 
     def _came_off(self, was: Glimpse, now: Glimpse, thing: Thing, rest: Glimpse) -> bool:
         """Whether a good piece of `thing` is now apart from the `rest` of it."""

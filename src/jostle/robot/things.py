@@ -12,6 +12,9 @@ from jostle.robot.glimpses import Glimpse
 from jostle.robot.pushing import Push
 from jostle.runtime.arrays import Array, Points, Transform
 
+_CLEAR_TURN = math.radians(20)
+_NIMBLENESS = (0.8, 1.6)
+
 
 @dataclass(eq=False)
 class Thing:
@@ -24,6 +27,8 @@ class Thing:
     """False once its place was seen without it."""
     shown: bool = True
     """Whether the latest look showed any of it."""
+    hidden_by: Thing | None = None
+    """What stood in front of most of it, if the latest look showed none."""
     verified: bool = False
     """Whether it has moved as one body."""
     pushes: int = 0
@@ -33,6 +38,15 @@ class Thing:
     """In [rad]: its turn about the upright after each move. As planned, where it could not be measured."""
     palettes: list[Array] = field(default_factory=list)
     """The `colours` of the sides that it showed earlier."""
+    nimbleness: float = 1.0
+    """How much farther it turns than a planner's model of sliding says."""
+
+    def note_turn(self, planned: float, measured: float | None) -> None:
+        """Of the push that has just moved it, in [rad]."""
+        if measured is None:
+            self.yaws[-1] += planned
+        elif abs(planned) > _CLEAR_TURN:
+            self.nimbleness = float(np.clip(self.nimbleness * (1 + measured / planned) / 2, *_NIMBLENESS))
 
     def likeness(self, glimpse: Glimpse) -> float:
         """Of their colours, from 0 to 1."""

@@ -62,6 +62,8 @@ class TurningPlanner:
     """In [m]: the distance from the central point that costs half a turn."""
     hidden: float = 2.0
     """The cost of being wholly hidden."""
+    covering: float = 0.5
+    """Of hiding a neighbour."""
     tries: int = 30
     """The best pushes are checked for reach, this many at most."""
 
@@ -73,8 +75,10 @@ class TurningPlanner:
         rims = slides.centres[..., None] + np.exp(1j * slides.turns[..., None]) * footprint.rim()
         others = [other.glimpse for other in setting.things if other is not thing]
         room = _Room([other.footprint for other in others], footprint.centre)
+        turns = thing.nimbleness * slides.turns
         merits = (
-            self._novelty(thing, slides.turns)
+            self._novelty(thing, turns)
+            - self._covering(thing, setting, slides.centres)
             - self._crowding(room, tips, rims, radius)
             - self._hiding(glimpse, others, setting.eye, rims)
             - self._straying(thing, setting, slides)
@@ -93,7 +97,7 @@ class TurningPlanner:
                 push := setting.push(thing, stroke, setting.table.height + above)
             ):
                 centre = np.append(as_places(slides.centres[best]), glimpse.centre[2])
-                return Plan(push, centre, float(slides.turns[best]), float(merits[best]))
+                return Plan(push, centre, float(turns[best]), float(merits[best]))
         return None
 
     def _strokes(self, footprint: Footprint, radius: float) -> Array:
@@ -138,6 +142,19 @@ class TurningPlanner:
                 shadows.append(cv2.convexHull(cast[:, :2].astype(np.float32))[:, 0])
         hidden = _Room(shadows, complex(as_complex(glimpse.centre))).at(rims[..., ::2]) < 0
         return np.asarray(self.hidden * hidden.mean(axis=2))
+
+    def _covering(self, thing: Thing, setting: Setting, centres: Array) -> Array:
+        """For ending in front of a neighbour that has yet to be pushed, or of one that it hides now."""
+        eye, top, cost = setting.eye, thing.glimpse.top, np.zeros(centres.shape)
+        width = np.abs(as_complex(thing.glimpse.footprint) - as_complex(thing.glimpse.centre)).mean()
+        for other in setting.things:
+            place, hidden = other.glimpse.centre, other.hidden_by is thing
+            if other is not thing and (hidden or not other.verified) and place[2] < top < eye[2]:
+                sight = as_complex(eye - place) * (top - place[2]) / (eye[2] - place[2])
+                along = (centres - as_complex(place)) / sight
+                gaps = np.abs((along - along.real.clip(0, 1)) * sight)
+                cost += (self.hidden if hidden else self.covering) * np.clip(1.5 - gaps / width, 0, 1)
+        return cost
 
     def _straying(self, thing: Thing, setting: Setting, slides: Slides) -> Array:
         """For leaving the middle; infinite for nearing the table's edge."""
