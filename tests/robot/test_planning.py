@@ -44,7 +44,7 @@ def test_a_push_through_the_centre_does_not_turn_and_one_beside_it_turns_away():
 def test_the_paper_pushes_towards_the_central_point_and_then_from_another_side():
     thing = box(0.2, 0)
     push = CentralPlanner().plan(thing, setting(thing)).push
-    assert push.start == pytest.approx([0.2 + math.hypot(0.04, 0.04, 0.03) + 0.012 + 0.02, 0, 0.03])
+    assert push.start == pytest.approx([0.2 + math.hypot(0.04, 0.04, 0.03) + 0.012 + 0.02, 0, 0.015])
     assert push.end - push.start == pytest.approx([-0.14, 0, 0])
     thing.failures.append(push)
     again = CentralPlanner().plan(thing, setting(thing)).push

@@ -94,10 +94,12 @@ class CentralPlanner:
         mean = points.mean(axis=0)
         size = min(float(np.linalg.norm(points - mean, axis=1).max()), self.max_size)
         centre, offset = complex(as_complex(mean)), size + setting.hand_radius + self.margin
+        # The paper pushes at the mean itself, with a whole hand. A tip would pass over a box's top face.
+        height = (setting.table.height + mean[2]) / 2
         for side in self.sides[len(thing.failures) :]:
             way = np.exp(1j * (np.angle(setting.central_point - centre) + side))
             start = centre - offset * way
-            if push := setting.push(thing, np.array([start, start + self.length * way]), mean[2]):
+            if push := setting.push(thing, np.array([start, start + self.length * way]), height):
                 return Plan(push, mean + np.append(as_places(way), 0) * (self.length - offset + size))
         return None
 
