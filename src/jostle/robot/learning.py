@@ -109,18 +109,18 @@ class Learner:
             all_alike = glimpse.is_round or turned(entry.yaws) >= 1
             is_new = apart >= self._settings.min_turn or (all_alike and thing.pushes >= len(entry.yaws))
         with suppress(InputError):  # There is nothing to learn in a view that is too small.
-            if is_new and (stored := self._stored(entry, view)):
+            if is_new and (stored := self._stored(entry, view, glimpse)):
                 entry.T_object_world = _in_world(stored.T_object_view, glimpse)
                 entry.track.views.append(stored)
                 entry.track.sightings.append(_sighting(glimpse, stored.T_object_view))
                 entry.yaws.append(yaw)
                 self._emit(Learned(self._object(thing), stored))
 
-    def _stored(self, entry: _Entry, view: View) -> View | None:
+    def _stored(self, entry: _Entry, view: View, glimpse: Glimpse) -> View | None:
         """`view` as the library keeps it, if it does. It seeks a lost pose if the last view has one."""
         views = entry.track.views
         if entry.T_object_world is None and views:
-            if views[-1].T_object_view is not None:
+            if views[-1].T_object_view is not None and not glimpse.is_round:
                 added = self._library.add_prepared(entry.name, [self._library.prepare(view)])
                 return self._library.views(entry.name)[-1] if added else None
             view = replace(view, T_object_view=None)
@@ -146,6 +146,7 @@ class Learner:
             self._library.merge(own.name, found.name)
         track = Track([*earlier, _sighting(glimpse, T)], self._library.views(found.name))
         self._entries[thing] = _Entry(found.name, False, track, _in_world(T, glimpse), [])
+        thing.verified = True
         match = Match(found.name, found.score)
         self._emit(Recognised(thing.id, thing.pushes, (match,), glimpse.frame, glimpse.mask))
 

@@ -6,6 +6,7 @@ import math
 from dataclasses import dataclass, field
 from typing import Any
 
+from jostle.robot.kinship import Kinship
 from jostle.robot.learning import LearningSettings
 from jostle.robot.looking import LookingSettings
 from jostle.robot.memory import MemorySettings
@@ -39,15 +40,7 @@ class Stages:
         return cls(
             method=SparseMethod(),
             looking=LookingSettings(border=0.5, follow=1.0),
-            memory=MemorySettings(
-                min_within=math.inf,
-                max_scrap=0.0,
-                joint_turn=0.0,
-                same_colour=math.inf,
-                twin_likeness=math.inf,
-                completion=None,
-                finding=None,
-            ),
+            memory=MemorySettings(kinship=Kinship.by_motion_alone(), completion=None, finding=None),
             planner=CentralPlanner(),
             learning=LearningSettings(coverage=math.inf, max_pushes=20, min_turn=0.0),
             recognition=RecognitionSettings(sure_score=math.inf, fading=0.0),

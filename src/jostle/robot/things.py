@@ -30,7 +30,7 @@ class Thing:
     hidden_by: Thing | None = None
     """What stood in front of most of it, if the latest look showed none."""
     verified: bool = False
-    """Whether it has moved as one body."""
+    """Whether it has moved as one body, or was surely recognised."""
     pushes: int = 0
     failures: list[Push] = field(default_factory=list)
     """The pushes that did not move it, since it last moved."""

@@ -1,0 +1,56 @@
+"""Whether two hypotheses are one object, by where they stand and by their colours."""
+
+import math
+from dataclasses import dataclass
+
+from jostle.robot.glimpses import Glimpse
+from jostle.robot.things import Thing
+
+
+@dataclass(frozen=True)
+class Kinship:
+    min_within: float = 0.6
+    """Share of one over the other's footprint from which it is a part, such as a cap or a lid."""
+    margin: float = 0.01
+    """In [m], around that footprint."""
+    max_scrap: float = 0.2
+    """A hypothesis that touches a thing and has less than this share of its pixels is a part too.
+
+    Should it be a small object, it is left behind when that thing moves.
+    """
+    scrap_likeness: float = 0.4
+    """Of their colours, which that takes as well."""
+    same_colour: float = 0.75
+    """The likeness at which two hypotheses of one colour are parts of a plain thing, whose depth is poor."""
+    plain_gap: float = 0.025
+    """In [m]: how near they must be for that."""
+    twin_likeness: float = 0.85
+    """Of the colours of two objects, if one is lost or within the other, at which they are one."""
+    joint_turn: float = math.radians(20)
+    """Two things that turn this far as one body are one. One that merely shoves another does not turn it."""
+    min_piece: float = 0.25
+    """Share of an object that must stay behind, to show that it was two."""
+
+    @classmethod
+    def by_motion_alone(cls) -> "Kinship":
+        """Whatever moves as one body is one object, and nothing else is."""
+        return cls(math.inf, max_scrap=0, same_colour=math.inf, twin_likeness=math.inf, joint_turn=0)
+
+    def is_part(self, part: Glimpse, whole: Glimpse) -> bool:
+        likeness = part.colours @ whole.colours
+        is_scrap = len(part.pixels) < self.max_scrap * len(whole.pixels) and likeness > self.scrap_likeness
+        if is_scrap and part.gap_to(whole) < self.margin:
+            return True
+        is_same = likeness > self.same_colour and part.is_one_colour and whole.is_one_colour
+        if is_same and part.gap_to(whole) < self.plain_gap:
+            return True
+        shares = part.share_within(whole, self.margin), whole.share_within(part, self.margin)
+        return max(shares) >= self.min_within
+
+    def is_twin(self, thing: Thing, other: Thing) -> bool:
+        return thing.likeness(other.glimpse) > self.twin_likeness
+
+    def came_off(self, was: Glimpse, now: Glimpse, thing: Thing, rest: Glimpse) -> bool:
+        """Whether a good piece of `thing` is now apart from the `rest` of it."""
+        is_piece = self.min_piece < thing.glimpse.share_on(was) < 1 - self.min_piece
+        return is_piece and not self.is_part(now, rest)
