@@ -14,6 +14,7 @@ from jostle.geometry.transforms import apply, inverse
 from jostle.robot.glimpses import Glimpse
 from jostle.robot.protocols import Robot
 from jostle.robot.table import Table, TableSettings, find_table
+from jostle.robot.vergence import VergenceSettings, vergence_offset, with_vergence
 from jostle.runtime.arrays import Array, Points, Transform
 from jostle.runtime.errors import JostleError
 from jostle.segmentation.method import Method
@@ -43,6 +44,7 @@ class LookingSettings:
     speck: tuple[float, float] = (0.0012, 0.8)
     """A hypothesis of fewer [m²], whose colours are more like those around it, is a mismatch of stereo."""
     table: TableSettings = field(default_factory=TableSettings)
+    vergence: VergenceSettings = field(default_factory=VergenceSettings)
 
 
 class Watcher:
@@ -111,10 +113,14 @@ class Watcher:
         )
 
     def _frames(self) -> Iterator[Frame]:
-        """Numbered from 0, and with the offset of the camera's pose corrected."""
-        offset, table = np.eye(4), None
+        """Numbered from 0, and with the offsets of the camera's pose and of the eyes' vergence corrected."""
+        offset, table, vergence = np.eye(4), None, 0.0
         for number in count():
-            frame = _checked(_asked("The camera", self._robot.eyes.look))
+            frame = _checked(_asked("The camera", self._robot.eyes.look), vergence)
+            # Fixed eyes are left to their calibration.
+            if number == 0 and self._robot.gaze is not None:
+                vergence = vergence_offset(frame, self._settings.vergence)
+                frame = with_vergence(frame, vergence)
             assert frame.camera is not None and frame.T_world_camera is not None
             pose = np.asarray(frame.T_world_camera, float)
             frame = replace(frame, number=number, T_world_camera=pose @ offset)
@@ -141,12 +147,13 @@ def _asked(part: str, call: Callable[[], T]) -> T:
         raise JostleError(f"{part}'s driver raised {error!r}. The robot was stopped.") from error
 
 
-def _checked(frame: object) -> Frame:
+def _checked(frame: object, vergence: float) -> Frame:
     if not isinstance(frame, Frame):
         raise JostleError(f"The camera gave {type(frame).__name__}, not a Frame. Check its connection.")
     pose = frame.T_world_camera
     if frame.camera is None or pose is None or np.shape(pose) != (4, 4) or not np.isfinite(pose).all():
         raise JostleError("A robot's frame needs a camera, and T_world_camera as a finite 4×4 matrix.")
+    frame = with_vergence(frame, vergence)  # Before the eyes are matched, which reading the depth does.
     if frame.depth is None or not np.isfinite(frame.depth).any():
         raise JostleError(
             "The camera gave a frame with no depth. It needs depth or a second eye, and light to see by."
