@@ -36,7 +36,9 @@ class Marking:
         default_factory=lambda: LandmarkSettings(budgets=(300, 250, 200, 120, 70))
     )
     seen: LandmarkSettings = field(default_factory=LandmarkSettings)
-    search: QuantisedSearch = field(default_factory=lambda: QuantisedSearch(leaves=24, neighbours=9))
+    search: QuantisedSearch = field(
+        default_factory=lambda: QuantisedSearch(branches=8, leaves=48, neighbours=9)
+    )
     proposals: ProposalSettings = field(default_factory=lambda: ProposalSettings(max_tries=6))
     views: int = 16
     """The most whose matches are grouped in one frame."""
