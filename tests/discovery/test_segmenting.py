@@ -18,7 +18,7 @@ from jostle.segmentation.scene import SceneSettings
 from jostle.sensing.rig import Rig
 from jostle.sim.mesh import Body
 from jostle.sim.rendering import look_at
-from jostle.sim.shapes import box, plain, printed
+from jostle.sim.shapes import ball, box, plain, printed
 from jostle.sim.tabletop import standing
 from tests.segmentation.things import (
     BALL,
@@ -158,6 +158,21 @@ def test_two_hypotheses_that_move_as_one_merge():
     result, _ = watch(before, before, lamp(standing(0.04, -0.03, 0.4)))
     assert [thing.moved for thing in result.objects] == [True]
     assert {id for frame in result.frames for id in np.unique(frame.labels)} == {0, 1}
+
+
+@pytest.mark.parametrize("apart", [0.18, 0.36])
+@pytest.mark.parametrize(
+    "meshes",
+    [(ball(0.04, plain((200, 40, 40))), PLAIN_CAN), (TEA, CARTON), (TEA, BALL)],
+    ids=["plain", "printed", "mixed"],
+)
+def test_separate_things_that_move_alike_stay_two(meshes, apart):
+    before = table(at(meshes[0], -apart / 2, 0), at(meshes[1], apart / 2, 0))
+    after = before.pushed(0, 0.01, 0.05).pushed(1, 0.01, 0.045)
+    result, shots = watch(before, after)
+    for index in (0, 1):
+        assert_motion(followed(result, shots, index), before, after, index)
+    assert len(result.objects) == 2
 
 
 def test_the_motion_is_from_the_first_frame_to_the_last():

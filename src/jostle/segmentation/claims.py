@@ -10,6 +10,7 @@ from jostle.geometry.plane import height_above
 from jostle.motion.agreement import AgreementSettings, agreement
 from jostle.runtime.arrays import Array, Mask, Transform
 from jostle.segmentation.cut import CutSettings, Cutter
+from jostle.segmentation.gaps import Gaps, GapSettings
 from jostle.segmentation.scene import Scene
 from jostle.segmentation.stillness import Stillness
 
@@ -33,6 +34,7 @@ class ClaimSettings:
     """Share of the body, up to which an unexplained neighbour is a part that came into sight."""
     agreement: AgreementSettings = field(default_factory=AgreementSettings)
     cut: CutSettings = field(default_factory=CutSettings)
+    gaps: GapSettings = field(default_factory=GapSettings)
 
 
 class Claim(NamedTuple):
@@ -59,6 +61,7 @@ class Claims:
         self.still, self.labels = self.listed(stillness.found.score), self.listed(self.scene.objects)
         self.points = self.scene.surface.points.reshape(-1, 3)[self._cells]
         self._cutter = Cutter(self.scene.segments, self._cells, settings.cut)
+        self._gaps = Gaps(self.scene, settings.gaps)
 
     def listed(self, grid: Array) -> Array:
         return np.asarray(grid.take(self._cells))
@@ -67,6 +70,11 @@ class Claims:
         mask = np.zeros_like(self._restless)
         mask.ravel()[self._cells[chosen]] = True
         return mask
+
+    def are_apart(self, first: Array, second: Array) -> bool:
+        """Whether empty space is seen between two sets of cells."""
+        ours, theirs = (np.unique(self.labels[cells]).tolist() for cells in (first, second))
+        return bool(ours and theirs) and set(theirs).isdisjoint(self._gaps.attached(theirs, ours))
 
     def claim(self, T_other_scene: Transform, anchor: Array, rivals: Sequence[Claim]) -> Claim:
         """The cells that follow a motion better than they follow `rivals`."""
@@ -113,7 +121,7 @@ class Claims:
         )
 
     def _body(self, advantage: Array, printed: Array, anchor: Array) -> Array:
-        """The cut, less its far or doubtful hypotheses: plain things agree with many a motion by chance."""
+        """The cut, less its far, doubtful or separate hypotheses: they may follow a motion by chance."""
         cells = self._cutter.cut_out(advantage - self._settings.doubt)
         points, labels, anchored = self.points[cells], self.labels[cells], anchor[cells]
         if anchored.all() or not anchored.any():
@@ -123,7 +131,9 @@ class Claims:
         near = np.bincount(labels, distance - reach) < 0
         proven = np.bincount(labels, (advantage * printed)[cells]) >= self._settings.min_far_print
         agreeing = np.bincount(labels, advantage[cells] - self._settings.min_part_score) > 0
-        cells[cells] = anchored | (agreeing & (near | proven))[labels]
+        parts = np.flatnonzero(agreeing & (near | proven)).tolist()
+        attached = self._gaps.attached(parts, np.unique(labels[anchored]).tolist())
+        cells[cells] = anchored | np.isin(labels, [part for part in parts if part in attached])
         return cells
 
     def _remainders(self, claim: Claim, body: Array, free: Array) -> Array:

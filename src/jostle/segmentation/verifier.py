@@ -158,7 +158,7 @@ class Verifier:
         """One motion for both, if they are parts of one body."""
         both, best = known.before.cells | new.before.cells, np.maximum(known.before.score, new.before.score)
         lead, other = sorted((known, new), key=lambda motion: -motion.before.score[both].sum())
-        if not self._may_follow(other, lead):
+        if not self._may_follow(other, lead) or self._are_apart(known, new):
             return None
         anchors = known.before.anchor | new.before.anchor, known.after.anchor | new.after.anchor
         rivals = [motion for motion in self._motions if motion is not known]
@@ -176,6 +176,11 @@ class Verifier:
         ours, theirs = (np.unique(self._first.labels[motion.before.cells]) for motion in (part, whole))
         meet = self._first.scene.neighbours[np.ix_(ours, theirs)].any() or np.isin(ours, theirs).any()
         return bool(meet and whole.before.score[cells].mean() > 0)
+
+    def _are_apart(self, one: _Motion, other: _Motion) -> bool:
+        return self._first.are_apart(one.before.cells, other.before.cells) or self._second.are_apart(
+            one.after.cells, other.after.cells
+        )
 
     def _claimed(
         self, T: Transform, rotation_known: bool, anchors: tuple[Array, Array], rivals: Sequence[_Motion]
