@@ -175,6 +175,18 @@ def test_separate_things_that_move_alike_stay_two(meshes, apart):
     assert len(result.objects) == 2
 
 
+@pytest.mark.parametrize(
+    ("meshes", "reach"), [((TEA, CARTON), 0.088), ((PLAIN_CAN, BALL), 0.123)], ids=["printed", "plain"]
+)
+def test_a_thing_that_shoves_another_along_does_not_merge_with_it(meshes, reach):
+    apart = table(at(meshes[0], -0.16, 0), at(meshes[1], 0.04, 0))
+    touching = apart.pushed(0, reach)
+    shoved = touching.pushed(0, 0.04).pushed(1, 0.04)
+    result, shots = watch(apart, touching, touching, shoved)
+    for index in (0, 1):
+        assert_motion(followed(result, shots, index), apart, shoved, index)
+
+
 def test_the_motion_is_from_the_first_frame_to_the_last():
     scenes = [table(at(TEA, -0.1, 0), BYSTANDER).pushed(0, 0.02 * n, -0.02 * n, 0.7 * n) for n in range(4)]
     result, shots = watch(*scenes)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import permutations
 
 import numpy as np
 
@@ -24,6 +25,8 @@ class MoveSettings:
     proposals: ProposalSettings = field(default_factory=ProposalSettings)
     verifier: VerifierSettings = field(default_factory=VerifierSettings)
     pairing: PairingSettings = field(default_factory=PairingSettings)
+    max_handle: float = 0.2
+    """Share of a body of unknown rotation, up to which one that stays in touch with it is its handle."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,7 +58,27 @@ def find_change(before: Scene, after: Scene, settings: MoveSettings, rng: np.ran
         bodies = verifier.bodies()
         if suspects := _suspects(first, second, bodies, settings):
             bodies += find_tipped(*suspects, T_still, settings.pairing)
-    return Change(first, second, T_still, tuple(bodies))
+    return Change(first, second, T_still, _with_handles(bodies, before, after, settings.max_handle))
+
+
+def _with_handles(
+    bodies: Sequence[MovedBody], before: Scene, after: Scene, max_share: float
+) -> tuple[MovedBody, ...]:
+    """A plain mug is given the smallest turn that fits, so its handle seems to move by itself."""
+    wholes = dict(enumerate(bodies))
+    for (number, part), (other, _) in permutations(enumerate(bodies), 2):
+        if number not in wholes or (whole := wholes.get(other)) is None or whole.rotation_known:
+            continue
+        sides = (before, part.before, whole.before), (after, part.after, whole.after)
+        if all(a.sum() < max_share * b.sum() and _meet(scene, a, b) for scene, a, b in sides):
+            wholes[other] = whole._replace(before=whole.before | part.before, after=whole.after | part.after)
+            del wholes[number]
+    return tuple(wholes.values())
+
+
+def _meet(scene: Scene, first: Mask, second: Mask) -> bool:
+    ours, theirs = np.unique(scene.objects[first]), np.unique(scene.objects[second])
+    return bool(np.isin(ours, theirs).any() or scene.neighbours[np.ix_(ours, theirs)].any())
 
 
 def _camera_motion(

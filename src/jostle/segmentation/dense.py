@@ -10,6 +10,7 @@ import numpy as np
 
 from jostle.runtime.arrays import Array
 from jostle.segmentation.bodies import MoveSettings, find_change
+from jostle.segmentation.distinct import Pairs, kept_apart, renumbered, told_apart
 from jostle.segmentation.linking import LinkSettings, link_objects
 from jostle.segmentation.method import Comparison, Shape
 from jostle.segmentation.outlines import snapped_to_edges
@@ -25,6 +26,8 @@ class Hypotheses:
 
     scene: Scene
     settings: ShapeSettings
+    distinct: Pairs = frozenset()
+    """What earlier moves showed to be two things."""
 
     @property
     def frame(self) -> Frame:
@@ -67,11 +70,14 @@ class DenseMethod:
     def compare(
         self, before: Hypotheses, after: Hypotheses, rng: np.random.Generator
     ) -> Comparison[Hypotheses]:
-        change = find_change(before.scene, after.scene, self.moves, rng)
-        first, second, motions = link_objects(change, self.links)
+        change = kept_apart(find_change(before.scene, after.scene, self.moves, rng), before.distinct)
+        old, new, motions = link_objects(change, self.links)
+        first, second = before.scene.with_objects(old), after.scene.with_objects(new)
+        distinct = renumbered(before.distinct, before.scene.objects, old)
+        distinct |= told_apart(first, second, motions, self.moves.verifier.claims.gaps)
         return Comparison(
-            Hypotheses(before.scene.with_objects(first), self.shapes),
-            Hypotheses(after.scene.with_objects(second), self.shapes),
+            Hypotheses(first, self.shapes, distinct),
+            Hypotheses(second, self.shapes, distinct),
             change.T_after_before,
             motions,
         )

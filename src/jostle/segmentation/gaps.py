@@ -2,10 +2,12 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from jostle.runtime.arrays import Array, Points
+from jostle.segmentation.labels import members
 from jostle.segmentation.scene import Scene
 
 
@@ -31,29 +33,32 @@ class Gaps:
         reached = list(to)
         rest = set(numbers).difference(reached)
         for number in reached:
-            joined = sorted(other for other in rest if not self._are_apart(number, other))
+            joined = [
+                n for n in sorted(rest) if self._scene.neighbours[number, n] or not self.are_apart(number, n)
+            ]
             reached += joined
             rest.difference_update(joined)
         return reached
 
-    def _are_apart(self, first: int, second: int) -> bool:
+    def are_apart(self, first: int, second: int) -> bool:
         """Whether every straight link between them would cross empty space."""
         pair = min(first, second), max(first, second)
         if pair not in self._apart:
-            self._apart[pair] = not self._scene.neighbours[pair] and bool(
-                self._empty_lengths(*self._ends(*pair)).min() > self._settings.min_width
-            )
+            lengths = self._empty_lengths(self._ends(first, second), self._ends(second, first))
+            self._apart[pair] = bool(lengths.min() > self._settings.min_width)
         return self._apart[pair]
 
-    def _ends(self, first: int, second: int) -> tuple[Points, Points]:
-        """Points of each from all over it, with the one nearest to the other."""
-        ends = []
-        for number, other in ((first, second), (second, first)):
-            points = self._scene.surface.points[self._scene.objects == number]
-            order = np.argsort(np.linalg.norm(points - self._scene.pieces.centre[other], axis=1))
-            ranks = np.linspace(0, 1, self._settings.samples) ** 2 * (len(order) - 1)
-            ends.append(points[order[ranks.astype(int)]])
-        return ends[0], ends[1]
+    @cached_property
+    def _clouds(self) -> dict[int, Points]:
+        points = self._scene.surface.points.reshape(-1, 3)
+        return {number: points[cells] for number, cells in members(self._scene.objects).items()}
+
+    def _ends(self, number: int, other: int) -> Points:
+        """Points from all over one hypothesis, but mostly from its side that is nearest to the other."""
+        points, theirs = self._clouds[number], self._clouds[other]
+        order = np.argsort(points @ (points[::8].mean(axis=0) - theirs[::8].mean(axis=0)))
+        ranks = np.linspace(0, 1, self._settings.samples) ** 2 * (len(order) - 1)
+        return np.asarray(points[order[ranks.astype(int)]])
 
     def _empty_lengths(self, starts: Points, ends: Points) -> Array:
         """How much of each line from a start to an end is seen through or lies on the table, in [m]."""
