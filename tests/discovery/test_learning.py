@@ -5,13 +5,15 @@ import cv2
 import numpy as np
 import pytest
 
+from benchmarks import rendered
 from jostle.discovery import learn_moved
 from jostle.formats import read_frames
 from jostle.geometry.transforms import inverse, rotation_angle
 from jostle.library import Library
+from jostle.report.records import sighting_record
 from jostle.runtime.errors import InputError
 from jostle.segmentation.pixels import overlap
-from tests.segmentation.tabletop import CAMERA, Box, render, true_motion
+from tests.segmentation.tabletop import CAMERA, Box, render, true_motion, viewpoint
 
 A, B = Box(1, -0.12, 0.0, 0.3), Box(2, 0.12, 0.05, -0.2)
 A2, A3, B2 = A.pushed(0.02, -0.04, -0.3), A.pushed(-0.03, 0.02, -0.6), B.pushed(0.04, 0, 0.3)
@@ -72,6 +74,25 @@ def test_an_object_that_is_uncovered_gets_another_view():
     library, screen = Library(), Box(3, -0.14, -0.12, size=(0.1, 0.03, 0.17))
     learn_moved(library, frames([A, screen], [A2, screen], [A2]))
     assert library.view_counts == {"object-1": 3}
+
+
+@pytest.mark.parametrize("name", ["power_drill", "mug"])
+def test_a_battery_or_a_handle_does_not_become_an_object_of_its_own(data, name):
+    scans = rendered.load(data)
+
+    def turned(table):
+        return [table.pushed(0, x=0.05 * (k % 2), yaw=k * np.pi / 4) for k in range(9)]
+
+    tables = turned(rendered.table_with(scans[name], scans, 3, later=turned))
+    assert len(learn_moved(Library(), (t.photograph(3, n).frame for n, t in enumerate(tables)))) == 1
+
+
+def test_sightings_have_a_time_and_a_pose_in_the_world_where_the_frames_do(push):
+    timed = [replace(frame, time=0.5 * frame.number, T_world_camera=viewpoint()) for frame in push]
+    first, last = learn_moved(Library(), timed)[0].sightings
+    assert_poses_agree(last.T_world_object, A2.T_world_box @ inverse(A.T_world_box) @ first.T_world_object)
+    record = sighting_record(last)
+    assert record["time"] == 0.5 and np.allclose(record["T_world_object"], last.T_world_object, atol=1e-5)
 
 
 def test_a_slow_move_adds_up():

@@ -21,6 +21,14 @@ class Sighting:
     mask: Mask
     T_camera_object: Transform | None
     """None where the object's turn since its first view is not known, as for a plain can."""
+    time: float | None = None
+    T_world_camera: Transform | None = None
+
+    @property
+    def T_world_object(self) -> Transform | None:
+        if self.T_world_camera is None or self.T_camera_object is None:
+            return None
+        return np.asarray(self.T_world_camera @ self.T_camera_object)
 
 
 @dataclass(frozen=True, eq=False)

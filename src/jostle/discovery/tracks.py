@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from jostle.discovery.following import Place, Sight, follow
+from jostle.discovery.following import Place, Sight, Step, follow
 from jostle.discovery.results import Sighting
 from jostle.geometry.transforms import inverse
 from jostle.recognition.view import View
@@ -38,11 +38,18 @@ class Track:
 
 
 def track_moves(frames: Iterable[Frame], settings: TrackSettings, rng: np.random.Generator) -> list[Track]:
-    """Every object that moved, from its first move on. No more than three frames are held at a time."""
+    """Every object that moved, from its first move on. No more than three frames are held at a time.
+
+    What turns out to be a part of another is left out, unless it was once seen to move without that one.
+    """
     recorders: dict[int, _Recorder] = {}
-    names = []
+    names, distinct = [], set[frozenset[int]]()
     for step in follow(frames, settings.method, rng):
         names.append(frame_name(step.after.seen.frame))
+        for part, whole in step.merged.items():
+            if frozenset((part, whole)) not in distinct:
+                recorders.pop(part, None)
+        distinct |= _told_apart(step)
         for number in step.moved:
             if (place := step.before.places[number]).id not in recorders:
                 recorders[place.id] = _Recorder(step.before, number)
@@ -61,6 +68,13 @@ def track_moves(frames: Iterable[Frame], settings: TrackSettings, rng: np.random
     return [recorder.track for recorder in recorders.values()]
 
 
+def _told_apart(step: Step[Any]) -> set[frozenset[int]]:
+    """The pairs of ids that `step` followed, and saw to be two bodies."""
+    before, after = ({place.id for place in sight.places.values()} for sight in (step.before, step.after))
+    moved = {step.after.places[number].id for number in step.moved}
+    return {frozenset((one, other)) for one in moved for other in before & after}
+
+
 class _Recorder:
     def __init__(self, sight: Sight[Any], number: int) -> None:
         self.track, self._first = Track(), sight.places[number]
@@ -72,7 +86,9 @@ class _Recorder:
         frame, mask = sight.seen.frame, sight.mask(number)
         T_object_camera = self._pose(sight.places[number])
         T_camera_object = None if T_object_camera is None else inverse(T_object_camera)
-        self.track.sightings.append(Sighting(frame.number, frame.source, mask, T_camera_object))
+        self.track.sightings.append(
+            Sighting(frame.number, frame.source, mask, T_camera_object, frame.time, frame.T_world_camera)
+        )
         if (area := int(np.count_nonzero(mask))) > min_area:
             self.track.views.append(replace(View.from_frame(frame, mask), T_object_view=T_object_camera))
             self.track.viewed_area = area

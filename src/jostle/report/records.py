@@ -32,12 +32,14 @@ def search_record(search: Search) -> Record:
 
 
 def sighting_record(sighting: Sighting) -> Record:
-    return {
+    record = {
         "image": sighting.source,
         "frame": sighting.frame,
         "box": _box(sighting.mask),
         "T_camera_object": rounded(sighting.T_camera_object, 6),
     }
+    known = {"time": sighting.time, "T_world_object": rounded(sighting.T_world_object, 6)}
+    return record | {key: value for key, value in known.items() if value is not None}
 
 
 def object_record(name: str, views: Sequence[View]) -> Record:
