@@ -81,6 +81,17 @@ def test_depth_that_cannot_be_right_is_refused_by_its_cause(tmp_path, rgb, depth
         next(read_frames(recording(tmp_path, rgb, depth, suffix, **fields)))
 
 
+def test_four_numbers_for_a_larger_picture_are_refused(tmp_path, rgb):
+    with pytest.raises(InputError, match=r"principal point outside.*96×64.*another size"):
+        next(read_frames(recording(tmp_path, rgb, units(1000), ".png"), camera="525,525,319.5,239.5"))
+
+
+@pytest.mark.filterwarnings("error")
+def test_half_floats_are_read_without_a_warning(tmp_path, rgb):
+    frame = next(read_frames(recording(tmp_path, rgb, METRES.astype(np.float16), ".npy")))
+    assert np.nanmax(frame.depth) == pytest.approx(np.nanmax(METRES), abs=0.001)
+
+
 def test_an_array_of_float_millimetres_is_refused(rgb):
     with pytest.raises(InputError, match="in metres"):
         Frame(rgb, 1000 * METRES)

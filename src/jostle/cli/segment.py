@@ -55,7 +55,10 @@ def segment(
     elif document["objects"]:
         print_table(objects_table(document["objects"]))
     elif document["frames"]:
-        tell("No objects were found.")
+        tell(
+            "No objects were found. If there are some, check that the depth is not all holes, "
+            'and its unit: "depth_units_per_m" in camera.json.'
+        )
     if page is not None:
         tell(f"Wrote {page.write('Segmentation', segmenter.sections(), batch.problems)}")
     raise typer.Exit(1 if batch.problems else 0)

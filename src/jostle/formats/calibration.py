@@ -38,7 +38,7 @@ class Calibration:
         """The camera of the upright `picture`, and how the calibrated one was turned to give it."""
         height, width = picture.rgb.shape[:2]
         if not isinstance(self.intrinsics, Camera):
-            return self._checked(Camera(width, height, *self.intrinsics)), UPRIGHT
+            return self._centred(self._checked(Camera(width, height, *self.intrinsics))), UPRIGHT
         size = self.intrinsics.width, self.intrinsics.height
         for orientation in (picture.orientation, UPRIGHT):
             stored = (height, width) if orientation.swaps else (width, height)
@@ -68,6 +68,16 @@ class Calibration:
             raise InputError(
                 f"{self.source} has a focal length of {camera.fx:g}, which is impossible for a picture of "
                 f"{camera.width}×{camera.height}. Give it in pixels, not in millimetres."
+            )
+        return camera
+
+    def _centred(self, camera: Camera) -> Camera:
+        """Four numbers carry no size, so only their principal point can show that they are for another."""
+        if not (0 <= camera.cx <= camera.width and 0 <= camera.cy <= camera.height):
+            raise InputError(
+                f"The camera {self.source} has its principal point outside this picture of "
+                f"{camera.width}×{camera.height}, so it seems to be for another size. "
+                "Give a camera.json with the width and height that it is for."
             )
         return camera
 

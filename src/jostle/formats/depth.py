@@ -50,7 +50,7 @@ def _check_is_depth(values: Array, path: Path) -> None:
         raise InputError(f"{path} is {kind}, so it is a picture of depth, not depth. {_CURE}")
     if values.ndim != 2 or values.dtype.kind not in "uif" or values.size == 0:
         raise InputError(f"{path} holds {values.dtype} {values.shape}, not one number a pixel. {_CURE}")
-    peak = values.max()
+    peak = float(values.max())
     stretched = peak == _SATURATED and not (values % 257).any() and ((values > 0) & (values < peak)).any()
     if peak == 255 or stretched:
         raise InputError(f"{path} holds 8-bit grey levels, so it is a picture of depth, not depth. {_CURE}")
