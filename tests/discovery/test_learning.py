@@ -13,6 +13,7 @@ from jostle.library import Library
 from jostle.report.records import sighting_record
 from jostle.runtime.errors import InputError
 from jostle.segmentation.pixels import overlap
+from jostle.sensing.rig import Rig
 from tests.segmentation.tabletop import CAMERA, Box, render, true_motion, viewpoint
 
 A, B = Box(1, -0.12, 0.0, 0.3), Box(2, 0.12, 0.05, -0.2)
@@ -85,6 +86,17 @@ def test_a_battery_or_a_handle_does_not_become_an_object_of_its_own(data, name):
 
     tables = turned(rendered.table_with(scans[name], scans, 3, later=turned))
     assert len(learn_moved(Library(), (t.photograph(3, n).frame for n, t in enumerate(tables)))) == 1
+
+
+def test_views_from_stereo_hold_no_depth_of_the_background(data):
+    scans, library = rendered.load(data), Library()
+    before = rendered.table_with(
+        scans["mustard_bottle"], scans, 3, later=lambda t: [t.pushed(0, 0.05, 0, 0.8)]
+    )
+    before = replace(before, rig=Rig.from_baseline(before.camera, 0.065))
+    learn_moved(library, [before.photograph(3).frame, before.pushed(0, 0.05, 0, 0.8).photograph(3, 1).frame])
+    for view in library.views("object-1"):
+        assert np.ptp(view.cloud()[0][:, 2]) < 0.22
 
 
 def test_sightings_have_a_time_and_a_pose_in_the_world_where_the_frames_do(push):

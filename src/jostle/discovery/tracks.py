@@ -19,6 +19,9 @@ from jostle.segmentation.method import Method
 from jostle.segmentation.scene import frame_name
 from jostle.sensing.frame import Frame
 
+_STRAY = 0.02
+"""In [m] of depth, beyond the points that a hypothesis rests on."""
+
 
 @dataclass(frozen=True)
 class TrackSettings:
@@ -75,10 +78,21 @@ def _told_apart(step: Step[Any]) -> set[frozenset[int]]:
     return {frozenset((one, other)) for one in moved for other in before & after}
 
 
+def _view(sight: Sight[Any], number: int) -> View:
+    """An outline that was taken from colour holds some depth of what lies behind, which is left out."""
+    frame, mask = sight.seen.frame, sight.mask(number)
+    if not frame.has_own_depth and frame.depth is not None:
+        own = frame.depth[(sight.seen.support == number) & np.isfinite(frame.depth)]
+        if len(own):
+            stray = mask & ((frame.depth < own.min() - _STRAY) | (frame.depth > own.max() + _STRAY))
+            frame = Frame(frame.rgb, np.where(stray, np.nan, frame.depth), frame.camera)
+    return View.from_frame(frame, mask)
+
+
 class _Recorder:
     def __init__(self, sight: Sight[Any], number: int) -> None:
         self.track, self._first = Track(), sight.places[number]
-        self._T_object_first = View.from_frame(sight.seen.frame, sight.mask(number)).T_object_view
+        self._T_object_first = _view(sight, number).T_object_view
         self.record(sight, number, min_area=0)
 
     def record(self, sight: Sight[Any], number: int, min_area: float) -> None:
@@ -90,7 +104,7 @@ class _Recorder:
             Sighting(frame.number, frame.source, mask, T_camera_object, frame.time, frame.T_world_camera)
         )
         if (area := int(np.count_nonzero(mask))) > min_area:
-            self.track.views.append(replace(View.from_frame(frame, mask), T_object_view=T_object_camera))
+            self.track.views.append(replace(_view(sight, number), T_object_view=T_object_camera))
             self.track.viewed_area = area
 
     def _pose(self, place: Place) -> Transform | None:
