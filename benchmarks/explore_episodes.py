@@ -2,6 +2,7 @@
 
 import math
 import time
+from collections import Counter
 from dataclasses import asdict, dataclass, field, replace
 from functools import cache
 from pathlib import Path
@@ -59,7 +60,7 @@ def explored(data: Path, configuration: Configuration, seed: int, path: Path) ->
     entries = {
         entry.name: {
             "truth": episode.mostly_on(entry.sightings),
-            "pushes": episode.viewed[entry.thing][-entry.views :],
+            "pushes": episode.viewed[entry.name],
         }
         for entry in exploration.objects
     }
@@ -98,7 +99,8 @@ class _Episode:
             seed,
             configuration.stages.method,
         )
-        self.viewed, self.answers, self._pushes, self._seconds = {}, [], {}, []
+        self.viewed, self.answers, self._pushes, self._seconds = {}, [], Counter(), []
+        self._seen, self._meant = None, {}
         self._since, self._error, self._hypotheses, self._last = None, None, [], None
 
     def run(self, loop, library, stages):
@@ -145,17 +147,22 @@ class _Episode:
         self._last = event
         self._untimed(lambda: self.referee(event))
         match event:
-            case Observed(frame=frame) if frame.number == 0:
-                seen = self._method.observe(frame, np.random.default_rng(0))
-                self._hypotheses = _grades(seen, self.referee.labels[0])
-            case Planned() if self._since is not None:
-                self._seconds.append(time.process_time() - self._since)
+            case Observed(frame=frame):
+                self._seen = event
+                if frame.number == 0:
+                    seen = self._method.observe(frame, np.random.default_rng(0))
+                    self._hypotheses = _grades(seen, self.referee.labels[0])
+            case Planned(thing=thing):
+                if self._since is not None:
+                    self._seconds.append(time.process_time() - self._since)
+                if (mask := self._seen.labels == thing).any():
+                    self._meant[thing] = self.mostly_on([Sighting(self._seen.frame.number, "", mask, None)])
             case Pushed(thing=thing):
-                self._since, self._pushes[thing] = time.process_time(), self._pushes.get(thing, 0) + 1
+                self._since = time.process_time()
+                self._pushes[self._meant.get(thing)] += 1
             case Learned(object=entry):
-                self.viewed.setdefault(entry.thing, [0] * (entry.views - 1)).append(
-                    self._pushes.get(entry.thing, 0)
-                )
+                earlier = self.viewed.get(entry.name, [])[: entry.views - 1]
+                self.viewed[entry.name] = [*earlier, self._pushes[self.mostly_on(entry.sightings)]]
             case Recognised():
                 seen = Sighting(event.frame.number, "", event.mask, None)
                 self.answers.append(

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from jostle.robot.glimpses import Glimpse
 from jostle.robot.things import Thing
+from jostle.sensing.frame import Frame
 
 
 @dataclass(frozen=True)
@@ -28,17 +29,22 @@ class Kinship:
     """Of the colours of two objects, if one is lost or within the other, at which they are one."""
     joint_turn: float = math.radians(20)
     """Two things that turn this far as one body are one. One that merely shoves another does not turn it."""
+    min_come: float = 0.4
+    """Share of a hypothesis that must be where there was nothing, if it is to have come with a neighbour."""
     min_piece: float = 0.25
     """Share of an object that must stay behind, to show that it was two."""
 
     @classmethod
     def by_motion_alone(cls) -> "Kinship":
         """Whatever moves as one body is one object, and nothing else is."""
-        return cls(math.inf, max_scrap=0, same_colour=math.inf, twin_likeness=math.inf, joint_turn=0)
+        return cls(
+            math.inf, max_scrap=0, same_colour=math.inf, twin_likeness=math.inf, joint_turn=0, min_come=1
+        )
 
     def is_part(self, part: Glimpse, whole: Glimpse) -> bool:
         likeness = part.colours @ whole.colours
-        is_scrap = len(part.pixels) < self.max_scrap * len(whole.pixels) and likeness > self.scrap_likeness
+        fewer, more = sorted((len(part.pixels), len(whole.pixels)))
+        is_scrap = fewer < self.max_scrap * more and likeness > self.scrap_likeness
         if is_scrap and part.gap_to(whole) < self.margin:
             return True
         is_same = likeness > self.same_colour and part.is_one_colour and whole.is_one_colour
@@ -47,10 +53,14 @@ class Kinship:
         shares = part.share_within(whole, self.margin), whole.share_within(part, self.margin)
         return max(shares) >= self.min_within
 
+    def came_with(self, part: Glimpse, mover: Glimpse, before: Frame) -> bool:
+        """Whether `part` is beside a thing that has moved, where the frame `before` saw nothing."""
+        return part.gap_to(mover) < self.plain_gap and part.share_missing(before) > self.min_come
+
     def is_twin(self, thing: Thing, other: Thing) -> bool:
         return thing.likeness(other.glimpse) > self.twin_likeness
 
     def came_off(self, was: Glimpse, now: Glimpse, thing: Thing, rest: Glimpse) -> bool:
         """Whether a good piece of `thing` is now apart from the `rest` of it."""
         is_piece = self.min_piece < thing.glimpse.share_on(was) < 1 - self.min_piece
-        return is_piece and not self.is_part(now, rest)
+        return is_piece and now.gap_to(rest) > self.margin and not self.is_part(now, rest)

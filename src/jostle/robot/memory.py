@@ -64,6 +64,7 @@ class Memory:
         self._follow_moves(look, step, shove)
         self._keep_places(look, step)
         rest = self._find_lost(look, self._without_parts(look, look.free.values()), step, shove)
+        rest = self._without_arrivals(look, rest, step.before.seen.frame)
         for glimpse in self._without_parts(look, rest):
             self.things.append(Thing(next(self._ids), glimpse))
             look.shown[self.things[-1]] = [glimpse]
@@ -147,6 +148,14 @@ class Memory:
             else:
                 home.append(glimpse)
         return list(map(joined, wholes))
+
+    def _without_arrivals(self, look: _Look, glimpses: list[Glimpse], before: Frame) -> list[Glimpse]:
+        """Nothing comes from nowhere: join to a thing that moved what has turned up beside it."""
+        rest: list[Glimpse] = []
+        for glimpse in glimpses:
+            homes = (look.shown[thing] for thing in look.moves)
+            next((h for h in homes if self._kinship.came_with(glimpse, h[0], before)), rest).append(glimpse)
+        return rest
 
     def _absorb_parts(self, look: _Look) -> None:
         """A thing that this look shows to be a part of another is no more."""
