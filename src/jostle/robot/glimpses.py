@@ -105,7 +105,7 @@ class Glimpse:
         around = np.flatnonzero(cv2.dilate(mask.view(np.uint8), np.ones((21, 21), np.uint8)) > mask)
         return float(self.colours @ _colours(self.frame, around)) if len(around) else 0.0
 
-    @property
+    @cached_property
     def area(self) -> float:
         """In [m²], as seen."""
         assert self.frame.camera is not None and self.frame.depth is not None

@@ -1,10 +1,11 @@
 """Whether two hypotheses are one object, by where they stand and by their colours."""
 
+import cmath
 import math
 from dataclasses import dataclass
 
 from jostle.robot.glimpses import Glimpse
-from jostle.robot.things import Thing
+from jostle.robot.things import Move, Thing
 from jostle.sensing.frame import Frame
 
 
@@ -21,6 +22,8 @@ class Kinship:
     """
     scrap_likeness: float = 0.4
     """Of their colours, which that takes as well."""
+    max_sliver: float = 0.001
+    """In [m²]: a smaller one is a part whatever its colours, such as the shaft of a screwdriver."""
     same_colour: float = 0.75
     """The likeness at which two hypotheses of one colour are parts of a plain thing, whose depth is poor."""
     plain_gap: float = 0.025
@@ -29,8 +32,12 @@ class Kinship:
     """Of the colours of two objects, if one is lost or within the other, at which they are one."""
     joint_turn: float = math.radians(20)
     """Two things that turn this far as one body are one. One that merely shoves another does not turn it."""
-    min_come: float = 0.4
-    """Share of a hypothesis that must be where there was nothing, if it is to have come with a neighbour."""
+    max_slip: float = 0.025
+    """In [m]: how far the centre of a part may seem to shift on its whole, as other sides of it show."""
+    min_come: float = 0.3
+    """Share of a new hypothesis whose place was in sight before, if it is to have come with a neighbour."""
+    beside: float = 0.035
+    """In [m]: how near it must be for that."""
     min_piece: float = 0.25
     """Share of an object that must stay behind, to show that it was two."""
 
@@ -38,14 +45,23 @@ class Kinship:
     def by_motion_alone(cls) -> "Kinship":
         """Whatever moves as one body is one object, and nothing else is."""
         return cls(
-            math.inf, max_scrap=0, same_colour=math.inf, twin_likeness=math.inf, joint_turn=0, min_come=1
+            math.inf,
+            max_scrap=0,
+            max_sliver=0,
+            same_colour=math.inf,
+            twin_likeness=math.inf,
+            joint_turn=0,
+            min_come=1,
+            max_slip=0,
         )
 
     def is_part(self, part: Glimpse, whole: Glimpse) -> bool:
         likeness = part.colours @ whole.colours
-        fewer, more = sorted((len(part.pixels), len(whole.pixels)))
-        is_scrap = fewer < self.max_scrap * more and likeness > self.scrap_likeness
-        if is_scrap and part.gap_to(whole) < self.margin:
+        lesser, greater = sorted((part, whole), key=lambda glimpse: len(glimpse.pixels))
+        is_scrap = (
+            len(lesser.pixels) < self.max_scrap * len(greater.pixels) and likeness > self.scrap_likeness
+        )
+        if (is_scrap or lesser.area < self.max_sliver) and part.gap_to(whole) < self.margin:
             return True
         is_same = likeness > self.same_colour and part.is_one_colour and whole.is_one_colour
         if is_same and part.gap_to(whole) < self.plain_gap:
@@ -54,8 +70,16 @@ class Kinship:
         return max(shares) >= self.min_within
 
     def came_with(self, part: Glimpse, mover: Glimpse, before: Frame) -> bool:
-        """Whether `part` is beside a thing that has moved, where the frame `before` saw nothing."""
-        return part.gap_to(mover) < self.plain_gap and part.share_missing(before) > self.min_come
+        """Whether `part` is beside a thing that has moved, where the frame `before` could have seen it."""
+        return part.gap_to(mover) < self.beside and part.share_shown(before) > self.min_come
+
+    def swung_together(self, moves: tuple[Move, Move], ends: tuple[Glimpse, Glimpse]) -> bool:
+        """Whether one thing went round with the other's turn, in touch with it. What is shoved slips."""
+        pairs = (moves[0].before, moves[1].before), ends
+        was, now = (complex(*(a.centre - b.centre)[:2]) for a, b in pairs)
+        yaws = [move.yaw for move in moves if move.yaw is not None and abs(move.yaw) > self.joint_turn]
+        rigid = any(abs(was * cmath.exp(1j * yaw) - now) < self.max_slip for yaw in yaws)
+        return rigid and all(a.gap_to(b) < self.margin for a, b in pairs)
 
     def is_twin(self, thing: Thing, other: Thing) -> bool:
         return thing.likeness(other.glimpse) > self.twin_likeness

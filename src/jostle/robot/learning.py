@@ -33,8 +33,10 @@ class LearningSettings:
     """From every view, for another whose pose is not known."""
     max_together: int = 3
     """Pushes. A thing that comes apart after more was one object, and picked up a neighbour late."""
-    patience: int = 3
-    """Pushes after which a view that the picture's edge cuts is better than none."""
+    min_area: float = 0.001
+    """In [m²]: less is more often a sliver of an object than an object."""
+    patience: int = 4
+    """Pushes after which a view that is cut off, or is a sliver, is better than none."""
     identity: IdentitySettings = field(default_factory=IdentitySettings)
 
 
@@ -98,7 +100,8 @@ class Learner:
     def _add(self, thing: Thing, glimpse: Glimpse, yaw: float) -> None:
         """Store a view, unless it is cut off or shows nothing new."""
         entry, view = self._entries[thing], View.from_frame(glimpse.frame, glimpse.mask)
-        if glimpse.is_cut and (entry.track.views or thing.pushes < self._settings.patience):
+        is_poor = glimpse.is_cut or glimpse.area < self._settings.min_area
+        if is_poor and ((entry.track.views and glimpse.is_cut) or thing.pushes < self._settings.patience):
             return
         if entry.T_object_world is not None:
             view = replace(view, T_object_view=entry.T_object_world @ glimpse.frame.T_world_camera)

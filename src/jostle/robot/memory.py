@@ -76,7 +76,7 @@ class Memory:
     def verify(self, thing: Thing, changes: Changes) -> None:
         """Note that `thing` has moved as one body. It may be an object that was lost."""
         lost = [other for other in self.things if other.verified and not other.present]
-        if not thing.verified and (twin := next((t for t in lost if self._kinship.is_twin(t, thing)), None)):
+        if twin := next((t for t in lost if self._kinship.is_twin(t, thing)), None):
             self._merge(twin, thing, changes)
         thing.verified = True
 
@@ -162,11 +162,21 @@ class Memory:
         wholes = {thing: joined(parts) for thing, parts in look.shown.items()}
         order = sorted(wholes, key=lambda thing: (thing.verified, len(wholes[thing].pixels)))
         for number, part in enumerate(order):
-            homes = (t for t in order[:number:-1] if self._kinship.is_part(wholes[part], wholes[t]))
+            homes = (
+                t
+                for t in order[:number:-1]
+                if self._kinship.is_part(wholes[part], wholes[t]) or self._swung(look, part, t, wholes)
+            )
             if (whole := next(homes, None)) and (not part.verified or self._kinship.is_twin(part, whole)):
                 look.shown[whole] += look.shown.pop(part)
                 look.moves.pop(part, None)
                 self._merge(part, whole, look.changes)
+
+    def _swung(self, look: _Look, part: Thing, whole: Thing, now: dict[Thing, Glimpse]) -> bool:
+        if part not in look.moves or whole not in look.moves:
+            return False
+        moves, ends = (look.moves[part], look.moves[whole]), (now[part], now[whole])
+        return self._kinship.swung_together(moves, ends)
 
     def _merge(self, part: Thing, whole: Thing, changes: Changes) -> None:
         changes.merged.append((part, whole))
