@@ -68,10 +68,13 @@ class Memory:
         for glimpse in self._without_parts(look, rest):
             self.things.append(Thing(next(self._ids), glimpse))
             look.shown[self.things[-1]] = [glimpse]
+            look.changes.new.append(self.things[-1])
         self._absorb_parts(look)
         self._settle(look, step.after.seen.frame, watcher.table.height)
+        self._note_strangers(look)
         self._miss(look, step.after.seen.frame)
-        return replace(look.changes, moves=list(look.moves.values()))
+        new = [thing for thing in look.changes.new if thing in look.shown]
+        return replace(look.changes, moves=list(look.moves.values()), new=new)
 
     def verify(self, thing: Thing, changes: Changes) -> None:
         """Note that `thing` has moved as one body. It may be an object that was lost."""
@@ -140,9 +143,9 @@ class Memory:
         """Join to a thing, or to a larger one of `glimpses`, each that is a part of it."""
         wholes: list[list[Glimpse]] = []
         for glimpse in sorted(glimpses, key=lambda glimpse: -len(glimpse.pixels)):
-            homes = (
-                parts for parts in (*look.shown.values(), *wholes) if self._kinship.is_part(glimpse, parts[0])
-            )
+            strangers = {id for t in self._at(glimpse) if t not in look.shown for id in t.strangers}
+            others = [parts for thing, parts in look.shown.items() if thing.id not in strangers]
+            homes = (parts for parts in (*others, *wholes) if self._kinship.is_part(glimpse, parts[0]))
             if (home := next(homes, None)) is None:
                 wholes.append([glimpse])
             else:
@@ -165,6 +168,7 @@ class Memory:
             homes = (
                 t
                 for t in order[:number:-1]
+                if t.id not in part.strangers
                 if self._kinship.is_part(wholes[part], wholes[t]) or self._swung(look, part, t, wholes)
             )
             if (whole := next(homes, None)) and (not part.verified or self._kinship.is_twin(part, whole)):
@@ -199,6 +203,12 @@ class Memory:
             if thing in look.moves or not hidden or len(glimpse.pixels) > len(thing.glimpse.pixels):
                 thing.glimpse = glimpse
             thing.present, thing.shown, thing.hidden_by = True, True, None
+
+    def _note_strangers(self, look: _Look) -> None:
+        for mover, move in look.moves.items():
+            if np.linalg.norm(mover.glimpse.centre - move.before.centre) > self._kinship.beside:
+                for thing in look.shown.keys() - look.moves.keys() - {*look.changes.new}:
+                    thing.strangers.add(mover.id)
 
     def _miss(self, look: _Look, frame: Frame) -> None:
         """What did not show is hidden, out of view or gone. A mere hypothesis that is gone is forgotten."""

@@ -53,8 +53,11 @@ class Recogniser:
     def notice(self, changes: Changes) -> None:
         for thing in (*(thing for pair in changes.merged for thing in pair), *changes.split):
             self._evidence.pop(thing, None)
+        for thing in changes.new:
+            if not thing.glimpse.is_cut:
+                self._weigh(thing, thing.glimpse)
         for move in changes.moves:
-            if move.thing in self._evidence or move.thing.pushes:
+            if move.thing.pushes or move.thing not in self._evidence:
                 self._weigh(move.thing, move.thing.glimpse)
 
     def objects(self) -> list[ExploredObject]:

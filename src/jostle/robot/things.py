@@ -38,6 +38,8 @@ class Thing:
     """In [rad]: its turn about the upright after each move. As planned, where it could not be measured."""
     palettes: list[Array] = field(default_factory=list)
     """The `colours` of the sides that it showed earlier."""
+    strangers: set[int] = field(default_factory=set)
+    """The ids of things that were seen to go away while it stood still, and that it is thus no part of."""
     nimbleness: float = 1.0
     """How much farther it turns than a planner's model of sliding says."""
 
@@ -89,6 +91,7 @@ class Changes:
     """What one look showed."""
 
     moves: list[Move] = field(default_factory=list)
+    new: list[Thing] = field(default_factory=list)
     merged: list[tuple[Thing, Thing]] = field(default_factory=list)
     """Each thing that turned out to be a part, and the whole."""
     split: list[Thing] = field(default_factory=list)
