@@ -11,7 +11,7 @@ from jostle.recognition.settings import Settings
 from jostle.segmentation.pixels import overlap
 from jostle.sim.mesh import Body
 from jostle.sim.rendering import look_at
-from jostle.sim.shapes import box, plain, printed
+from jostle.sim.shapes import box, can, plain, printed
 from jostle.sim.tabletop import Tabletop, room, standing
 
 SIZE = np.array([0.16, 0.07, 0.2])
@@ -124,3 +124,15 @@ def test_a_view_with_one_point_of_depth_is_learned():
     )
     (found,) = library.find(photograph.frame)
     assert found.T_camera_object is None
+
+
+def test_views_that_lost_the_frame_link_up_from_the_far_end():
+    """The first loose view shares no print with the first view, and the last one does."""
+    low, tin = look_at((0, -0.55, 0.08), (0, 0, 0.08)), can(0.05, 0.16, printed(2))
+    shots = [shot(yaw, tin, T_world_camera=low) for yaw in (20, 225, 255, 285, 315, 345)]
+    first, *later = (View.from_frame(s.frame, s.labels == 1) for s in shots)
+    library = Library()
+    views = [first, *(replace(view, T_object_view=None) for view in later)]
+    library.add_prepared("box", [library.prepare(view) for view in views])
+    turns = [np.degrees(rotation_angle(view.T_object_view)) for view in library.views("box")]
+    np.testing.assert_allclose(sorted(turns), [0, 35, 65, 95, 125, 155], atol=8)

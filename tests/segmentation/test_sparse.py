@@ -113,6 +113,12 @@ def test_a_push_splits_one_hypothesis_and_joins_the_faces_of_what_moved(sense, c
     assert iou(np.isin(result.frames[0].labels, still), before.labels == 1) > 0.5
 
 
+def test_it_serves_learning_from_a_move():
+    before, after = boxes().photograph(0), boxes().pushed(1, x=0.06, y=-0.02, yaw=0.3).photograph(0, number=1)
+    (thing,) = jostle.learn_moved(jostle.Library(), [before.frame, after.frame], method=METHOD)
+    assert 0.7 < iou(thing.sightings[0].mask, before.labels == 2) < 0.97  # A hull, not the dense mask.
+
+
 def test_new_light_and_noise_move_nothing():
     result = jostle.segment(*(boxes().photograph(seed).frame for seed in (0, 1)), method=METHOD)
     assert not any(thing.moved for thing in result.objects)

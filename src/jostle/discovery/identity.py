@@ -87,7 +87,14 @@ def identify(
             return Identity(
                 name, None if view.T_object_view is None else view.T_object_view @ T_camera_object, score
             )
-    return Identity(name, None, score) if by_look or not poses else None
+    unchecked = not poses and not _should_give_poses(library.views(name), track)
+    return Identity(name, None, score) if by_look or unchecked else None
+
+
+def _should_give_poses(learned: Collection[View], track: Track) -> bool:
+    """If so, a detection with no pose means that only a part agrees, as with another flavour."""
+    registered = all(view.T_object_view is not None for view in learned)
+    return registered and all(view.depth is not None for view in (*learned, *track.views))
 
 
 def _clear_match(library: Library, view: View, own: str | None, settings: IdentitySettings) -> Match | None:

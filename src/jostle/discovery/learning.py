@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import count
+from typing import Any
 
 import numpy as np
 
@@ -15,21 +16,27 @@ from jostle.library.shelving import PreparedView
 from jostle.library.store import check_name
 from jostle.runtime.arrays import Transform
 from jostle.runtime.errors import InputError
+from jostle.segmentation.dense import DenseMethod
+from jostle.segmentation.method import Method
 from jostle.sensing.frame import Frame
 
 
 def learn_moved(
-    library: Library, frames: Iterable[Frame], name: str | None = None, seed: int = 0
+    library: Library,
+    frames: Iterable[Frame],
+    name: str | None = None,
+    seed: int = 0,
+    method: Method[Any] | None = None,
 ) -> list[LearnedObject]:
     """Add to `library` every rigid body that moved between RGB-D `frames`; none if nothing did.
 
     An object that the library surely knows joins its entry, and the others are `object-1`, `object-2`, ...
     With `name`, one object goes under that name whatever the library knows, and several are `name-1`,
-    `name-2`, ... The library is not touched until every frame has been read.
+    `name-2`, ... The library is not touched until every frame has been read. `method` is as in `segment`.
     """
     if name is not None:
         check_name(name)
-    tracks = track_moves(frames, TrackSettings(), np.random.default_rng(seed))
+    tracks = track_moves(frames, TrackSettings(method=method or DenseMethod()), np.random.default_rng(seed))
     old_names = set(library.names)
     sightings: dict[str, list[Sighting]] = {}
     for track in tracks:

@@ -62,13 +62,20 @@ class Shelver:
         check_name(name)
         with self._store.transaction(writes=True):
             resized = sum(self._resize_twin(name, view) for view in views)
-            return resized + sum(self._put_if_new(name, view) for view in self._aligned(name, views))
+            stored, loose = resized, []
+            for view in self._aligned(name, views):
+                if _is_loose(view := self._linked(name, view)):
+                    loose.append(view)
+                else:
+                    stored += self._put_if_new(name, view)
+            # An object that was turned all the way round links up from the far end.
+            return stored + sum(self._put_if_new(name, self._linked(name, view)) for view in reversed(loose))
+
+    def _linked(self, name: str, new: PreparedView) -> PreparedView:
+        """A view that has lost the object's frame may find it again in one that was stored just before."""
+        return self._aligned(name, [new])[0] if _is_loose(new) else new
 
     def _put_if_new(self, name: str, new: PreparedView) -> int:
-        if new.view.depth is None:
-            return self.put(name, [new])
-        if new.view.T_object_view is None:  # A view that came just before it may be the missing link.
-            (new,) = self._aligned(name, [new])
         stored = (self._store.view(view_id) for view_id in self._store.view_ids(name).values())
         return 0 if adds_nothing(new.view, stored) else self.put(name, [new])
 
@@ -100,6 +107,10 @@ class Shelver:
         self.put(name, self._aligned(name, [new]))
         self.put(name, self._aligned(name, displaced))
         return True
+
+
+def _is_loose(new: PreparedView) -> bool:
+    return new.view.depth is not None and new.view.T_object_view is None
 
 
 def _has_size(view: View) -> bool:

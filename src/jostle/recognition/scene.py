@@ -15,7 +15,7 @@ from jostle.sensing.corners import find_corners, strongest
 from jostle.sensing.descriptors import Descriptor
 from jostle.sensing.frame import Frame
 from jostle.sensing.pyramid import Layers, octaves
-from jostle.sensing.surface import Surface
+from jostle.sensing.surface import GRID_AREA, Surface
 
 _VGA = 640 * 480
 
@@ -84,8 +84,11 @@ class Scene:
 
     @cached_property
     def surface(self) -> Surface | None:
+        """With at least two pixels to a cell each way, so that a crop is judged as its frame would be."""
         depth, camera = self.frame.depth, self.frame.camera
-        return None if depth is None or camera is None else Surface.from_depth(self.frame.rgb, depth, camera)
+        if depth is None or camera is None:
+            return None
+        return Surface.from_depth(self.frame.rgb, depth, camera, min(GRID_AREA, depth.size / 4))
 
     def from_frame(self, pixels: Pixels) -> Pixels:
         return (pixels + 0.5) / self.reduction - 0.5
