@@ -180,7 +180,7 @@ class Glimpse:
         of_pixels = owner[KDTree(next(places)).query(next(places))[1]]
         return [
             replace(self, pixels=self.pixels[of_pixels == n], support=self.support[owner == n])
-            if np.any(owner == n)
+            if np.any(of_pixels == n)
             else None
             for n in range(len(seeds))
         ]

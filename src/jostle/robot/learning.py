@@ -173,4 +173,5 @@ def _in_world(T_object_camera: Transform | None, glimpse: Glimpse) -> Transform 
 
 def _sighting(glimpse: Glimpse, T_object_camera: Transform | None) -> Sighting:
     pose = None if T_object_camera is None else inverse(T_object_camera)
-    return Sighting(glimpse.frame.number, glimpse.frame.source, glimpse.mask, pose)
+    frame = glimpse.frame
+    return Sighting(frame.number, frame.source, glimpse.mask, pose, frame.time, frame.T_world_camera)

@@ -76,7 +76,9 @@ class Recogniser:
         seen = self._evidence.setdefault(thing, _Evidence(np.zeros(len(self._names))))
         seen.scores = self._settings.fading * seen.scores + [scores.get(name, 0) for name in self._names]
         seen.weight = self._settings.fading * seen.weight + 1
-        seen.sightings.append(Sighting(frame.number, frame.source, mask, None))
+        seen.sightings.append(
+            Sighting(frame.number, frame.source, mask, None, frame.time, frame.T_world_camera)
+        )
         self._emit(Recognised(thing.id, thing.pushes, self._matches(thing), frame, mask))
 
     def _matches(self, thing: Thing) -> tuple[Match, ...]:
