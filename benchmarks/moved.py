@@ -2,13 +2,13 @@
 
 import json
 import sys
-import time
 from pathlib import Path
 
 import cv2
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from benchmarks.contenders import timed
 from jostle.discovery import learn_moved
 from jostle.discovery.tracks import TrackSettings, track_moves
 from jostle.formats import read_frames
@@ -59,8 +59,8 @@ def _run_pair(folder, pair, later):
         _scene(folder, pair[key]) for key in ("before", "after")
     )
     library = Library()
-    _, pair_ms = _timed(lambda: track_moves([before, after], TrackSettings(), np.random.default_rng(0)))
-    learned, learn_ms = _timed(lambda: learn_moved(library, [before, after]))
+    _, pair_ms = timed(lambda: track_moves([before, after], TrackSettings(), np.random.default_rng(0)))
+    learned, learn_ms = timed(lambda: learn_moved(library, [before, after]))
     rows, static_called_moved = [], 0
     for truth in pair["objects"]:
         on_object = labels_before == truth["before"]
@@ -137,11 +137,6 @@ def _filled(shape, box):
 def _scene(folder, name):
     (frame,) = read_frames(folder / "color" / f"{name}.jpg")
     return frame, cv2.imread(str(folder / "label" / f"{name}.png"), cv2.IMREAD_UNCHANGED)
-
-
-def _timed(job):
-    start = time.perf_counter()
-    return job(), 1000 * (time.perf_counter() - start)
 
 
 if __name__ == "__main__":

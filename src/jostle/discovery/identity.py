@@ -4,15 +4,13 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-import cv2
-import numpy as np
-
 from jostle.discovery.contradiction import ContradictionSettings, contradicts
 from jostle.discovery.tracks import Track
 from jostle.geometry.transforms import inverse
 from jostle.library import Library
 from jostle.recognition.naming.namer import Match
 from jostle.recognition.results import Detection
+from jostle.recognition.silhouette import filled
 from jostle.recognition.view import View
 from jostle.runtime.arrays import Transform
 from jostle.segmentation.pixels import overlap
@@ -78,16 +76,13 @@ def identify(
         for found, view in sorted(sights, key=lambda pair: -pair[0].score)
         if found.T_camera_object is not None
     ]
-    learned, check = (
-        library.views(name) if poses else [],
-        settings.copies if name in beside else settings.check,
-    )
+    learned, check = library.views(name), settings.copies if name in beside else settings.check
     for view, T_camera_object in poses:
         if not contradicts(view, inverse(T_camera_object), learned, check):
             return Identity(
                 name, None if view.T_object_view is None else view.T_object_view @ T_camera_object, score
             )
-    unchecked = not poses and not _should_give_poses(library.views(name), track)
+    unchecked = not poses and not _should_give_poses(learned, track)
     return Identity(name, None, score) if by_look or unchecked else None
 
 
@@ -114,11 +109,7 @@ def _found(
 ) -> list[tuple[Detection, View]]:
     detections = library.find(Frame(view.rgb, view.depth, view.camera), settings.min_found, [name])
     return [
-        (detection, view) for detection in detections if _overlap(detection, view) >= settings.min_overlap
+        (detection, view)
+        for detection in detections
+        if overlap(filled(detection.outline, view.mask.shape), view.mask) >= settings.min_overlap
     ]
-
-
-def _overlap(detection: Detection, view: View) -> float:
-    inside = np.zeros(view.mask.shape, np.uint8)
-    cv2.fillPoly(inside, [np.rint(detection.outline).astype(np.int32)], (1,))
-    return overlap(inside > 0, view.mask)

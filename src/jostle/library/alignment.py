@@ -7,6 +7,7 @@ import numpy as np
 
 from jostle.recognition.recogniser import Recogniser
 from jostle.recognition.results import Detection
+from jostle.recognition.silhouette import filled
 from jostle.recognition.view import View
 from jostle.runtime.arrays import Mask, Transform
 from jostle.sensing.camera import Camera
@@ -56,7 +57,6 @@ def _as_seen(view: View) -> tuple[Frame, Transform] | None:
 
 
 def _is_on(detection: Detection, mask: Mask) -> bool:
-    inside = np.zeros(mask.shape, np.uint8)
-    cv2.fillPoly(inside, [np.rint(detection.outline).astype(np.int32)], 1)
+    inside = filled(detection.outline, mask.shape)
     smaller = min(np.count_nonzero(inside), np.count_nonzero(mask))
     return bool(np.count_nonzero(inside[mask]) > _ON_THE_MASK * smaller)

@@ -8,7 +8,7 @@ import numpy as np
 
 from jostle.geometry.transforms import apply
 from jostle.recognition.view import View
-from jostle.runtime.arrays import Array, Pixels, Transform
+from jostle.runtime.arrays import Array, Mask, Pixels, Transform
 from jostle.sensing.camera import Camera
 
 _POINTS = 4000
@@ -46,3 +46,10 @@ def _filled(view: View) -> View:
         (~known).view(np.uint8), cv2.DIST_L2, 3, labelType=cv2.DIST_LABEL_PIXEL
     )[1]
     return replace(view, depth=view.depth[known][nearest - 1])
+
+
+def filled(outline: Pixels, shape: tuple[int, ...]) -> Mask:
+    """The pixels within `outline`, in a picture of `shape`."""
+    inside = np.zeros(shape, np.uint8)
+    cv2.fillPoly(inside, [np.rint(outline).astype(np.int32)], 1)
+    return inside.view(bool)

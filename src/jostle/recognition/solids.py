@@ -22,11 +22,9 @@ from jostle.recognition.scene import Scene
 from jostle.recognition.silhouette import silhouette
 from jostle.recognition.view import View
 from jostle.runtime.arrays import Mask, Pixels, Transform
+from jostle.sensing.frame import PLAUSIBLE_DEPTH_M
 from jostle.sensing.landmarks import find_landmarks
 from jostle.sensing.surface import Surface
-
-_NEAREST = 0.02
-"""In [m]: no camera measures a nearer depth."""
 
 _TAKEN = 0.08
 """How far an agreeing point vouches for its surroundings, as a share of the object's size."""
@@ -90,7 +88,9 @@ class SolidCheck:
 
     def check(self, view: View, target: Surface, T_camera_view: Transform) -> Checked:
         """Refine a pose that is nearly right, and compare shape, colour and print under it."""
-        distance = max(float(np.nanmedian(apply(T_camera_view, view.cloud(200)[0])[:, 2])), _NEAREST)
+        distance = max(
+            float(np.nanmedian(apply(T_camera_view, view.cloud(200)[0])[:, 2])), PLAUSIBLE_DEPTH_M[0]
+        )
         source, mask = view.surface(view.pixel_m * target.camera.fx / distance)
         if not mask.any():
             return Checked(-math.inf, Placement(T_camera_view, sure=False), np.zeros((0, 2)))

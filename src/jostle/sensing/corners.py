@@ -30,9 +30,9 @@ class Corners(NamedTuple):
         return Corners(self.layer[chosen], self.pixels[chosen], self.strength[chosen])
 
 
-def find_corners(layers: Layers, min_strength: float, first_layer: int = 0) -> Corners:
+def find_corners(layers: Layers, min_strength: float) -> Corners:
     """Every corner of at least `min_strength`, to a fraction of a pixel."""
-    rows = _peaks_of_layers(layers.pixels, layers.layout, np.float32(min_strength**2), first_layer)
+    rows = _peaks_of_layers(layers.pixels, layers.layout, np.float32(min_strength**2))
     return Corners(rows[:, 0].astype(np.int64), rows[:, 1:3], np.sqrt(rows[:, 3]))
 
 
@@ -77,11 +77,11 @@ def _merit(pixels: Array, strength: Array, evenness: float) -> Array:
 
 
 @kernel
-def _peaks_of_layers(pixels: Array, layout: Array, floor: np.float32, first_layer: int) -> Array:
+def _peaks_of_layers(pixels: Array, layout: Array, floor: np.float32) -> Array:
     """Rows of layer, x, y and eigenvalue. Only a few picture rows are held at a time, in rings."""
     peaks = np.empty((len(pixels) // 4 + 1, 4), np.float32)
     count = 0
-    for layer in range(first_layer, len(layout)):
+    for layer in range(len(layout)):
         first, width, height = layout[layer, 0], layout[layer, 1], layout[layer, 2]
         if min(width, height) <= 2 * BORDER:
             continue

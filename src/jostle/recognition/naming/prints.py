@@ -2,12 +2,12 @@
 
 from dataclasses import replace
 
-import cv2
 import numpy as np
 
 from jostle.recognition.finding import search_frame
 from jostle.recognition.recogniser import Recogniser
 from jostle.recognition.settings import Settings
+from jostle.recognition.silhouette import filled
 from jostle.recognition.view import View
 from jostle.runtime.arrays import Mask, Pixels
 from jostle.sensing.frame import Frame
@@ -55,7 +55,6 @@ def _brief(settings: Settings) -> Settings:
 
 
 def _lies_on(mask: Mask, outline: Pixels, agreeing: Pixels) -> bool:
-    inside = np.zeros(mask.shape, np.uint8)
-    cv2.fillPoly(inside, [np.rint(outline).astype(np.int32)], 1)
+    inside = filled(outline, mask.shape)
     columns, rows = np.clip(np.rint(agreeing), 0, np.array(mask.shape[::-1]) - 1).astype(int).T
     return bool(inside[mask].mean() >= _COVERED and mask[rows, columns].sum() >= _ON_THE_MASK * len(rows))
