@@ -1,0 +1,1 @@
+"""Links and joints, from a video, a few photos or depth frames."""
