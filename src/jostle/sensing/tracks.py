@@ -1,0 +1,54 @@
+"""Points followed through a sequence."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from jostle.runtime.arrays import Array
+from jostle.sensing.camera import Camera
+
+GUESSED_FOCAL_LENGTH = 0.85
+"""Of a picture's long side: a view 61° wide, between those of phones and of depth cameras."""
+
+
+@dataclass(frozen=True, eq=False)
+class Tracks:
+    """Where each of some points is in each of some frames."""
+
+    pixels: Array
+    """(frames, tracks, 2) in [px] of `camera`, NaN where the point is not seen."""
+    camera: Camera
+    """A pinhole with no distortion."""
+    depth: Array | None = None
+    """(frames, tracks) along the optical axis in [m], NaN where it is not known. None with no sensor."""
+
+    def __len__(self) -> int:
+        return int(self.pixels.shape[1])
+
+    @property
+    def frame_count(self) -> int:
+        return len(self.pixels)
+
+    @property
+    def seen(self) -> Array:
+        """(frames, tracks) bool."""
+        return np.asarray(np.isfinite(self.pixels[..., 0]))
+
+    @property
+    def points(self) -> Array:
+        """(frames, tracks, 3) in each frame's camera frame in [m], NaN where the depth is not known."""
+        depth = np.nan if self.depth is None else self.depth.ravel()
+        return self.camera.backproject(self.pixels.reshape(-1, 2), depth).reshape(*self.pixels.shape[:2], 3)
+
+    def take(self, tracks: Array | slice = slice(None), frames: Array | slice = slice(None)) -> Tracks:
+        """Some of the tracks in some of the frames, each chosen by numbers, bools or a slice."""
+        depth = None if self.depth is None else self.depth[frames][:, tracks]
+        return Tracks(self.pixels[frames][:, tracks], self.camera, depth)
+
+
+def guessed_camera(width: int, height: int) -> Camera:
+    """An ordinary camera, for pictures that come with no calibration."""
+    focal = GUESSED_FOCAL_LENGTH * max(width, height)
+    return Camera(width, height, focal, focal, (width - 1) / 2, (height - 1) / 2)
