@@ -1,0 +1,187 @@
+"""A sample of what was seen of some bodies, and fits of a tree to it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from jostle.articulation.adjustment.descent import Solution, descend
+from jostle.articulation.adjustment.equations import Observations
+from jostle.articulation.adjustment.unknowns import Layout, State
+from jostle.articulation.bodies import Body
+from jostle.geometry.tree import Axis, forward_kinematics
+from jostle.runtime.arrays import Array, Points
+
+_DEPTH_NOISE = 0.004
+"""The error of depth in [m] that counts as one pixel. Beyond 1 m it grows with the square."""
+
+_RELIEF = 0.15
+"""With no depth, a point's distance from the guess that counts as one pixel, as a share of the guess."""
+
+_TILT_STIFFNESS = 10.0
+"""In [px/rad]. With no depth a small tilt out of the picture hardly shows, and would soak up drift."""
+
+_OUTLIER = 3.0
+"""Errors count less and less beyond this many [px] when fits are compared."""
+
+
+@dataclass(frozen=True, eq=False)
+class Chain:
+    """A tree in some frames. Joint j hangs link j + 1 on link `parents[j]`."""
+
+    roots: Array
+    """(frames, 4, 4) `T_camera_root`."""
+    parents: tuple[int, ...]
+    axes: tuple[Axis, ...]
+    values: Array
+    """(frames, joints)"""
+    still: bool
+    """Whether a fit leaves `roots` as they are."""
+    points: Points | None = None
+    """Of a bundle, each in its link's frame, once a fit has placed them."""
+
+    @classmethod
+    def rigid(cls, roots: Array, still: bool) -> Chain:
+        return cls(roots, (), (), np.zeros((len(roots), 0)), still)
+
+    @property
+    def poses(self) -> Array:
+        """(frames, links, 4, 4) `T_camera_link`."""
+        return np.asarray(self.roots[:, None] @ forward_kinematics(self.parents, self.axes, self.values))
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    chain: Chain
+    points: Points
+    error: float
+    """What is typically left of a sighting's error in [px], allowing for what the fit could soak up."""
+    solution: Solution
+
+
+@dataclass(frozen=True, eq=False)
+class Bundle:
+    """Some points of each body, in some frames."""
+
+    bodies: tuple[Body, ...]
+    frames: Array
+    chosen: tuple[Array, ...]
+    """The numbers of each body's points."""
+
+    @property
+    def metric(self) -> bool:
+        """Whether it shows three dimensions."""
+        return self.bodies[0].metric or not self.bodies[0].perspective
+
+    @cached_property
+    def owner(self) -> Array:
+        """(points,) each point's body."""
+        return np.repeat(np.arange(len(self.bodies)), [len(chosen) for chosen in self.chosen])
+
+    @cached_property
+    def point(self) -> Array:
+        """(sightings,) each sighting's point."""
+        return np.repeat(np.arange(len(self.owner)), np.diff(self.seen.first))
+
+    @cached_property
+    def places(self) -> Points:
+        """(sightings, 3) in the camera's frame, at a guessed depth where none was measured."""
+        x, y, third = self.seen.target.T
+        return (
+            np.column_stack([x / third, y / third, 1 / third]) if self.seen.perspective else self.seen.target
+        )
+
+    @cached_property
+    def ranged(self) -> Array:
+        """(sightings,) bool: whether its depth was measured."""
+        return np.asarray(np.isfinite(self._raw[..., 2][np.isfinite(self._raw[..., 0])]))
+
+    @cached_property
+    def pixel(self) -> float:
+        """The length in [m] of one [px] at the bodies."""
+        if not self.seen.perspective or not (camera := self.bodies[0].camera):
+            return self.bodies[0].noise
+        return float(np.median(self.places[:, 2]) / camera.fx)
+
+    @cached_property
+    def seen(self) -> Observations:
+        body, visible = self.bodies[0], np.isfinite(self._raw[..., 0])
+        point, frame = np.nonzero(visible)
+        first, target = np.searchsorted(point, np.arange(len(visible) + 1)), self._raw[visible]
+        weight = np.tile(np.array([1.0, 0.0, 1.0, 1.0]), (len(target), 1))
+        if not (body.perspective and body.camera):
+            return Observations(first, self.owner, frame.copy(), target, weight / body.noise, False)
+        if body.sharpness is not None:
+            weight[:, :3] = self._gathered([b.sharpness for b in self.bodies])[visible]
+        weight[:, :3] *= body.camera.fx
+        depth, ranged = target[:, 2], self.ranged
+        weight[:, 3] = np.where(ranged, np.minimum(depth, 1) ** 2 / _DEPTH_NOISE, 0)
+        for link in range(len(self.bodies)):
+            own = self.owner[point] == link
+            known = depth[own & ranged] if (own & ranged).any() else depth[ranged]
+            depth[own & ~ranged] = np.median(known) if len(known) else 1.0
+        guessed = first[:-1][np.bincount(point, ranged, len(visible)) == 0]
+        weight[guessed, 3] = depth[guessed] / _RELIEF
+        target = body.camera.backproject(target[:, :2]) * np.column_stack(
+            [np.ones((len(depth), 2)), 1 / depth]
+        )
+        return Observations(first, self.owner, frame.copy(), target, weight, True)
+
+    @cached_property
+    def _raw(self) -> Array:
+        return self._gathered([body.seen for body in self.bodies])
+
+    def _gathered(self, tables: Sequence[Array | None]) -> Array:
+        """(points, frames, 3)"""
+        pairs = zip(tables, self.chosen, strict=True)
+        parts = [table[np.ix_(self.frames, chosen)] for table, chosen in pairs if table is not None]
+        return np.concatenate(parts, axis=1, dtype=np.float64).swapaxes(0, 1)
+
+    def only(self, body: int, every: int = 1) -> Bundle:
+        """With no points but every so many of one body's."""
+        chosen = [c[::every] if number == body else c[:0] for number, c in enumerate(self.chosen)]
+        return replace(self, chosen=tuple(chosen))
+
+    def fit(self, start: Chain, tolerance: float, steps: int = 30) -> Fit:
+        """The best tree near `start`. Errors beyond `tolerance` [px] count less and less.
+
+        Body i is link i, or the root if the tree has no joints.
+        """
+        return self._descend(start, tolerance, steps, everything=True)
+
+    def locate(self, start: Chain, tolerance: float) -> Fit:
+        """The best poses and values for the axes and points of `start`."""
+        return self._descend(start, tolerance, 8, everything=False)
+
+    def _descend(self, start: Chain, tolerance: float, steps: int, everything: bool) -> Fit:
+        seen = self.seen if start.axes else self.seen._replace(link=0 * self.owner)
+        points = np.full((len(self.owner), 3), np.nan) if start.points is None else start.points
+        lines = np.array([(axis.direction, axis.origin) for axis in start.axes]).reshape(-1, 2, 3)
+        state = State(*(np.ascontiguousarray(part) for part in (start.roots, start.values, lines, points)))
+        solution = descend(seen, self._layout(start, everything), state, float(tolerance), steps, everything)
+        roots, values, lines, points = solution.state
+        axes = tuple(Axis(axis.type, *line) for axis, line in zip(start.axes, lines, strict=True))
+        chain = replace(start, roots=roots, axes=axes, values=values, points=points)
+        return Fit(chain, points, self._error(solution), solution)
+
+    def _layout(self, chain: Chain, free_axes: bool) -> Layout:
+        slides = np.array([axis.type == "prismatic" for axis in chain.axes], bool)
+        along, tilt = 0.01 / self.pixel, 1.0 if self.metric else _TILT_STIFFNESS
+        root = [] if chain.still else [tilt, tilt, 1.0, along, along, along]
+        stiffness = np.concatenate([root, np.where(slides, along, 1.0)])
+        frame = self.seen.frame[0]
+        early = self.places[self.seen.frame == frame].mean(axis=0) - chain.roots[frame, :3, 3]
+        centre = early @ chain.roots[frame, :3, :3]
+        return Layout(np.array(chain.parents, np.int64), slides, centre[None], stiffness, free_axes)
+
+    def _error(self, solution: Solution) -> float:
+        squares = solution.errors[:, 0] + solution.errors[:, 1] * self.ranged
+        owner = self.owner[self.point]
+        counts = np.bincount(owner)
+        losses = np.bincount(owner, np.log1p(squares / _OUTLIER**2))[counts > 0] / counts[counts > 0]
+        measured = 2 * len(squares) + self.ranged.sum()
+        spare = max(measured - len(solution.curvature) - 3 * len(self.owner), 0.2 * measured)
+        return float(_OUTLIER * np.sqrt(np.expm1(losses).mean() * measured / spare))

@@ -1,0 +1,98 @@
+"""From bodies to links and joints: the one fitter behind every kind of input."""
+
+from collections.abc import Sequence
+from functools import cache
+from itertools import combinations
+
+import numpy as np
+
+from jostle.articulation.bodies import Body
+from jostle.articulation.mechanisms import fit_mechanism
+from jostle.articulation.relations import JointSettings, Relation, relate
+from jostle.articulation.results import Articulation, Joint, Link
+from jostle.geometry.tree import grow_forest
+from jostle.runtime.errors import InputError
+from jostle.sensing.camera import Camera
+
+Members = tuple[int, ...]
+
+
+def fit_articulation(
+    bodies: Sequence[Body],
+    *,
+    camera: Camera | None = None,
+    frames: Sequence[int] | None = None,
+    settings: JointSettings | None = None,
+) -> Articulation:
+    """Bodies that move as one become a link, and the best joints between links make up trees.
+
+    `camera` is that of the user's pictures, if the bodies were seen at another size, and `frames` are the
+    frames' numbers. The largest tree comes first, and its root, `base`, is the link that moves least.
+    """
+    settings = settings or JointSettings()
+    count = _frame_count(bodies, frames)
+
+    @cache
+    def body(members: Members) -> Body:
+        return Body.joined([bodies[member] for member in members])
+
+    @cache
+    def relation(a: Members, b: Members) -> Relation:
+        return relate(body(a), body(b), settings) if a < b else relation(b, a)
+
+    groups: list[Members] = [(number,) for number in range(len(bodies))]
+    # One pair at a time: a body on a hinge's axis is rigid with the links on both sides of it.
+    while rigid := [pair for pair in combinations(groups, 2) if relation(*pair).kind == "rigid"]:
+        a, b = min(rigid, key=lambda pair: relation(*pair).motion)
+        groups = [*(group for group in groups if group not in (a, b)), tuple(sorted(a + b))]
+    groups.sort(key=lambda group: body(group).unrest)
+    costs = np.array([[np.inf if a == b else _cost(relation(a, b)) for b in groups] for a in groups])
+    links: list[Link] = []
+    joints: list[Joint] = []
+    for tree in sorted(grow_forest(range(len(groups)), costs), key=len, reverse=True):
+        order = [child for _, child in tree]
+        names = [f"link{len(links) + n}" if links or n else "base" for n in range(len(tree))]
+        edges = [(order.index(parent), relation(groups[parent], groups[child])) for parent, child in tree[1:]]
+        mechanism = fit_mechanism([body(groups[n]) for n in order], edges, settings)
+        links += mechanism.links(names, [groups[n] for n in order])
+        joints += mechanism.joints(names, settings)
+    return Articulation(
+        tuple(links),
+        tuple(joints),
+        tuple(range(count) if frames is None else frames),
+        camera or bodies[0].camera,
+        bodies[0].metric,
+        None if joints else _reason(len(links), body(groups[-1]).unrest > settings.unrest),
+    )
+
+
+def _cost(relation: Relation) -> float:
+    """Lowest for a joint that fits tightly, where its links meet, with little travel.
+
+    Two drawers slide on each other as well as on their chest, but they travel farther that way.
+    """
+    if not (relation.jointed and relation.chain):
+        return np.inf
+    looseness = np.log((relation.error + 0.1) / (relation.noise + 0.1))
+    travel = np.log(relation.rigid_error)
+    return float(looseness + 0.3 * min(relation.gap, 2) + 0.1 * travel - 0.3 * relation.chain.still)
+
+
+def _reason(links: int, moving: bool) -> str:
+    if links > 1:
+        return "The parts move independently of each other: no hinge or slide explains their motion."
+    if moving:
+        return "Everything moves as one rigid body. Work the joint while the camera sees it."
+    return "Nothing moves. Work the joint while the camera sees it."
+
+
+def _frame_count(bodies: Sequence[Body], frames: Sequence[int] | None) -> int:
+    counts = {len(body.seen) for body in bodies} | (set() if frames is None else {len(frames)})
+    if not bodies or len(counts) > 1 or min(counts) < 2:
+        raise InputError(
+            f"Expected bodies that are all seen in the same two or more frames, but got {len(bodies)} "
+            f"with {sorted(counts)} frames."
+        )
+    if len({(body.perspective, body.metric) for body in bodies}) > 1:
+        raise InputError("Expected bodies of one kind: all pixels, all pixels with depth, or all 3-D points.")
+    return counts.pop()
