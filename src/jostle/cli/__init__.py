@@ -4,6 +4,7 @@ Commands import the rest of jostle inside their bodies, so that `--help` does no
 """
 
 import sys
+import warnings
 from collections.abc import Sequence
 from typing import Annotated
 
@@ -11,7 +12,7 @@ import typer
 
 from jostle import __version__
 from jostle.cli import demo, explore, find, learn, library, segment
-from jostle.cli.terminal import complain
+from jostle.cli.terminal import complain, tell
 from jostle.runtime.errors import JostleError
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
@@ -40,7 +41,9 @@ def _options(
 
 def main(arguments: Sequence[str] | None = None) -> None:
     try:
-        app(arguments, prog_name="jostle")
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: tell(f"Warning: {message}")
+            app(arguments, prog_name="jostle")
     except JostleError as error:
         complain(error)
         sys.exit(1)

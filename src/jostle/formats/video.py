@@ -11,7 +11,10 @@ from jostle.formats.calibration import Calibration
 from jostle.formats.names import is_text
 from jostle.formats.pictures import Picture
 from jostle.formats.shots import Shot
-from jostle.runtime.errors import InputError
+from jostle.runtime.errors import InputError, warn
+
+_LONGEST_GAP = 300
+"""Frames in a row that do not decode, after which the video has ended. OpenCV reports both alike."""
 
 
 @dataclass(frozen=True)
@@ -24,23 +27,37 @@ class Video:
     def shots(self) -> Iterator[Shot]:
         """The frames in order, upright and with their times.
 
-        A cut-off file just ends early. The header's count cannot tell: trimmed videos overstate it too.
+        Damaged frames are left out, and a cut-off file ends early. Either gives an `InputWarning`.
         """
         with _opened(self.path) as capture:
+            end, damaged = 0, []
             for number in range(self.numbers.stop):
+                if number > end + _LONGEST_GAP:
+                    self._check_end(end, round(capture.get(cv2.CAP_PROP_FRAME_COUNT)))
+                    break
                 if not capture.grab():
-                    self._check_end(number)
-                    return
+                    continue
+                damaged += [lost for lost in range(end, number) if lost in self.numbers]
+                end = number + 1
                 if number in self.numbers:
                     picture = Picture(cv2.cvtColor(capture.retrieve()[1], cv2.COLOR_BGR2RGB))
                     time = capture.get(cv2.CAP_PROP_POS_MSEC) / 1000
                     yield Shot(self.path, number, self.calibration, time=time, decoded=picture)
+            else:
+                self._check_end(end, 0)
+        if damaged:
+            warn(f"{self.path} is damaged at frame {damaged[0]}. Frames left out: {len(damaged)}.")
 
-    def _check_end(self, count: int) -> None:
+    def _check_end(self, count: int, promised: int) -> None:
         if count == 0:
             raise InputError(f"{self.path} is damaged, or not a video. Copy it again, or save it as MP4.")
         if count <= self.numbers.start:
             raise InputError(f"{self.path} has frames 0 to {count - 1}. Ask for some of those.")
+        if count + 1 < promised:  # Some containers only give a duration, which is rounded.
+            warn(
+                f"{self.path} ends after {count} frames, though its header says {promised}: "
+                "it was trimmed, cut off or damaged. It is used as far as it decodes."
+            )
 
 
 @contextmanager

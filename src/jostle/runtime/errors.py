@@ -1,5 +1,6 @@
 """The exceptions that jostle raises on purpose."""
 
+import warnings
 from collections.abc import Iterable
 from difflib import get_close_matches
 
@@ -23,3 +24,11 @@ class UnknownObjectError(InputError):
         nearest = get_close_matches(name, list(known), n=10, cutoff=0.0)
         choices = f"The nearest names are {', '.join(map(repr, nearest))}." if nearest else "It is empty."
         super().__init__(f"The library has no object named {name!r}. {choices}")
+
+
+class InputWarning(UserWarning):
+    """An input has a flaw, and was used as far as it could be."""
+
+
+def warn(message: str) -> None:
+    warnings.warn(message, InputWarning, stacklevel=2)
