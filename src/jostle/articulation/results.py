@@ -2,12 +2,17 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from jostle.formats.mjcf import write_mjcf
+from jostle.formats.model import CAMERA_UP, Model, Mount, Part, build_model
+from jostle.formats.urdf import write_urdf
 from jostle.geometry.transforms import apply
 from jostle.geometry.tree import Axis, JointType
 from jostle.runtime.arrays import Array, Points, Transform
@@ -83,6 +88,8 @@ class Articulation:
     """Whether lengths are in metres. If not, the object is about 1 from the camera."""
     reason: str | None = None
     """Why there are no joints, if there are none."""
+    up: tuple[float, float, float] = CAMERA_UP
+    """Which way is up, as the first frame's pose or its table tells. Failing those, up in the picture."""
 
     def link(self, name: str) -> Link:
         for link in self.links:
@@ -139,6 +146,19 @@ class Articulation:
             for joint in self.joints
         ]
         return replace(self, links=tuple(links), joints=tuple(joints), metric=True)
+
+    def as_model(self, name: str = "object") -> Model:
+        """Upright, with boxes for the links' shapes and the ranges seen for limits."""
+        mounts = {j.child: Mount(j.name, j.parent, j.line, j.range) for j in self.joints}
+        return build_model(name, [Part(x.name, x.points, mounts.get(x.name)) for x in self.links], self.up)
+
+    def write_urdf(self, path: str | os.PathLike[str], name: str = "object") -> None:
+        """One file, with z up. With all joints at 0 it shows the first frame."""
+        write_urdf(Path(path), self.as_model(name))
+
+    def write_mjcf(self, path: str | os.PathLike[str], name: str = "object") -> None:
+        """The same model in MuJoCo's own format."""
+        write_mjcf(Path(path), self.as_model(name))
 
     def as_json(self) -> dict[str, Any]:
         """The document that `jostle joints --json` prints."""

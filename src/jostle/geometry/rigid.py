@@ -12,7 +12,7 @@ def fit_rigid(source: Points, target: Points) -> Transform:
     source_centre = source.mean(axis=-2, keepdims=True, dtype=np.float64)
     target_centre = target.mean(axis=-2, keepdims=True, dtype=np.float64)
     u, _, vt = np.linalg.svd(np.swapaxes(target - target_centre, -1, -2) @ (source - source_centre))
-    u[..., 2] *= np.sign(np.linalg.det(u @ vt))[..., None]  # Else flat clouds are mirrored half of the time.
+    u[..., -1] *= np.sign(np.linalg.det(u @ vt))[..., None]  # Else flat clouds are mirrored half of the time.
     rotation = u @ vt
     translation = target_centre - source_centre @ np.swapaxes(rotation, -1, -2)
     return from_rotation_translation(rotation, translation[..., 0, :])
@@ -23,7 +23,7 @@ def fit_rigid_robust(
 ) -> Consensus | None:
     """The `T_target_source` that brings most points within `tolerance` [m], if any does. No NaN."""
     return ransac(
-        draw_samples(len(source), 3, trials, rng),
+        draw_samples(len(source), source.shape[1], trials, rng),
         fit=lambda chosen: fit_rigid(source[chosen], target[chosen]),
         errors=lambda T: np.linalg.norm(apply(T, source) - target, axis=-1),
         tolerance=tolerance,

@@ -1,4 +1,4 @@
-"""Rigid transforms as 4×4 matrices. `T_a_b` maps points in frame b to frame a."""
+"""Rigid transforms as 4×4 matrices, or 3×3 in a plane. `T_a_b` maps points in frame b to frame a."""
 
 import numpy as np
 
@@ -7,8 +7,9 @@ from jostle.runtime.arrays import Array, Points, Transform
 
 def from_rotation_translation(rotation: Array, translation: Array) -> Transform:
     """The transform that turns by a 3×3 `rotation`, then shifts in [m]. Stacks of both give a stack."""
-    T = np.zeros((*np.shape(rotation)[:-2], 4, 4))
-    T[..., :3, :3], T[..., :3, 3], T[..., 3, 3] = rotation, translation, 1.0
+    d = np.shape(rotation)[-1]
+    T = np.zeros((*np.shape(rotation)[:-2], d + 1, d + 1))
+    T[..., :d, :d], T[..., :d, d], T[..., d, d] = rotation, translation, 1.0
     return T
 
 
@@ -22,7 +23,8 @@ def rotation_from_vector(vector: Array) -> Array:
 
 def apply(T_a_b: Transform, points_b: Points) -> Points:
     """The same points in frame a. A stack of transforms gives a stack of clouds."""
-    return np.asarray(points_b @ np.swapaxes(T_a_b[..., :3, :3], -1, -2) + T_a_b[..., None, :3, 3])
+    d = T_a_b.shape[-1] - 1
+    return np.asarray(points_b @ np.swapaxes(T_a_b[..., :d, :d], -1, -2) + T_a_b[..., None, :d, d])
 
 
 def inverse(T_a_b: Transform) -> Transform:
