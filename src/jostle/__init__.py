@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from jostle.discovery.segmenting import segment as segment
     from jostle.formats import read_frames as read_frames
     from jostle.library import Library as Library
+    from jostle.library.following import Follower as Follower
     from jostle.recognition.naming.namer import Match as Match
     from jostle.recognition.results import Detection as Detection
     from jostle.recognition.results import Explanation as Explanation
@@ -34,6 +35,7 @@ _HOMES = {
     "Camera": "sensing.camera",
     "Detection": "recognition.results",
     "Explanation": "recognition.results",
+    "Follower": "library.following",
     "Frame": "sensing.frame",
     "InputError": "runtime.errors",
     "JostleError": "runtime.errors",

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
+from typing import TypeAlias
 
 from jostle.library.index import Index
 from jostle.library.naming import NameIndex
@@ -13,12 +14,15 @@ from jostle.library.store import Store, ViewRemovedError, check_name
 from jostle.recognition.cutout import cut_out
 from jostle.recognition.naming.namer import Match
 from jostle.recognition.naming.prints import print_scores
+from jostle.recognition.recogniser import Recogniser
 from jostle.recognition.results import Detection, Explanation
 from jostle.recognition.settings import Settings
 from jostle.recognition.view import View
 from jostle.runtime.arrays import Mask, Rgb
 from jostle.runtime.errors import InputError
 from jostle.sensing.frame import Frame, as_frame
+
+Finder: TypeAlias = Callable[[Recogniser, Frame, float | None, Collection[str] | None], list[Detection]]
 
 
 class Library:
@@ -85,13 +89,19 @@ class Library:
         self, rgb: Rgb | Frame, min_score: float | None = None, only: Collection[str] | None = None
     ) -> list[Detection]:
         """Every copy of every object, or of those named in `only`, best first."""
+        return self.find_by(Recogniser.find, rgb, min_score, only)
+
+    def find_by(
+        self, finder: Finder, rgb: Rgb | Frame, min_score: float | None, only: Collection[str] | None
+    ) -> list[Detection]:
+        """What `finder` makes of the recogniser of all that the library holds now."""
         frame, names = as_frame(rgb), [only] if isinstance(only, str) else only
         self.require(*names or ())
         _check_score(min_score)
         while True:
             revision = self._store.revision()
             try:
-                return self._index.current().find(frame, min_score, names)
+                return finder(self._index.current(), frame, min_score, names)
             except ViewRemovedError:  # By another writer, during the search: search what is left.
                 if self._store.revision() == revision:
                     raise

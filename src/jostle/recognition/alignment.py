@@ -53,7 +53,7 @@ def align(h: Array, scale: float, facts: Array, fits: Array, support: Array, rea
                         fit[SHIFT_V] / scale,
                         weight / (1 + far) / (1 + misfit) ** 2,
                     )
-        _solve(system, step)
+        solve(system, step)
     moved = total = 1e-9
     for block in range(len(facts)):
         for lane in range(LANES):
@@ -111,16 +111,17 @@ def _add_cell(system: Array, fact: Array, du: float, dv: float, weight: float) -
 
 
 @inlined
-def _solve(system: Array, out: Array) -> None:
+def solve(system: Array, out: Array) -> None:
     """Gaussian elimination of a positive definite system: LAPACK would cost more to call, and to load."""
-    for i in range(8):
-        for below in range(i + 1, 8):
+    size = len(out)
+    for i in range(size):
+        for below in range(i + 1, size):
             factor = system[below, i] / system[i, i]
-            for j in range(i, 9):
+            for j in range(i, size + 1):
                 system[below, j] -= factor * system[i, j]
-    for i in range(7, -1, -1):
-        rest = system[i, 8]
-        for j in range(i + 1, 8):
+    for i in range(size - 1, -1, -1):
+        rest = system[i, size]
+        for j in range(i + 1, size):
             rest -= system[i, j] * out[j]
         out[i] = rest / system[i, i]
 

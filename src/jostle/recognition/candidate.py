@@ -32,6 +32,10 @@ class Candidate(NamedTuple):
     """Where they were seen."""
     placement: Placement | None = None
     """Where the search has already found it."""
+    homography: Array | None = None
+    """From [unit] to pixels, unless it was found as a solid."""
+    corners: float = 0.0
+    """How many of the picture's corners vouch for it."""
 
     @classmethod
     def flat(
@@ -41,4 +45,6 @@ class Candidate(NamedTuple):
         jacobian = homography[:2, :2] - np.outer(homography[:2, 2], homography[2, :2])
         larger, smaller = cv2.SVDecomp(jacobian)[0].ravel()
         pixels = cv2.perspectiveTransform(outline[None], homography)[0]
-        return cls(view, score, odds, pixels, smaller / larger, matched[:, :2], matched[:, 2:])
+        return cls(
+            view, score, odds, pixels, smaller / larger, matched[:, :2], matched[:, 2:], None, homography
+        )

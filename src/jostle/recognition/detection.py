@@ -23,8 +23,11 @@ _SECOND_OPINIONS = 4
 """Runners-up that are asked for a pose, at a few milliseconds each."""
 
 
-def as_detection(winner: Winner, scene: Scene, gallery: Gallery, solids: SolidCheck) -> Detection:
-    frame, place = scene.frame, partial(_place, scene, gallery, solids)
+def as_detection(
+    winner: Winner, scene: Scene, gallery: Gallery, solids: SolidCheck, expected: Transform | None = None
+) -> Detection:
+    """`expected` is the `T_camera_object` that earlier frames suggest."""
+    frame, place = scene.frame, partial(_place, scene, gallery, solids, expected)
     sides = list(filter(None, map(place, winner.sides)))
     outline = scene.to_frame(winner.outline)
     if sides and frame.camera is not None and all(view.depth is not None for view, _ in sides):
@@ -38,7 +41,7 @@ def as_detection(winner: Winner, scene: Scene, gallery: Gallery, solids: SolidCh
 
 
 def _place(
-    scene: Scene, gallery: Gallery, solids: SolidCheck, side: Candidate
+    scene: Scene, gallery: Gallery, solids: SolidCheck, expected: Transform | None, side: Candidate
 ) -> tuple[View, Placement] | None:
     if scene.frame.camera is None or np.isnan(gallery.unit_m[side.view]):
         return None
@@ -46,7 +49,9 @@ def _place(
     if side.placement is not None:
         return view, side.placement
     centre, size, _ = unit_frame(view)
-    pose = estimate_pose(view.points_at(side.units * size + centre), scene.to_frame(side.pixels), scene.frame)
+    near = None if expected is None or view.T_object_view is None else expected @ view.T_object_view
+    points = view.points_at(side.units * size + centre)
+    pose = estimate_pose(points, scene.to_frame(side.pixels), scene.frame, near)
     if pose is None:
         return None
     if view.depth is None or scene.surface is None or not _has_depth(scene, side):

@@ -46,7 +46,7 @@ def search_frame(frame: Frame, gallery: Gallery, settings: Settings, min_score: 
     places = fit_places(find_bursts(votes, views, gallery.radii, settings.bins))
     candidates = settings.verifier.verify(places, gallery, scene, min_score)
     if scene.pixel_m is not None:
-        candidates = [c for c in candidates if _has_its_size(c, scene, gallery)]
+        candidates = [c for c in candidates if has_its_size(c, scene, gallery)]
     candidates += settings.solids.search(scene, gallery, candidates, min_score)
     return Finding(scene, matched_views, views, places, candidates, choose_winners(candidates, gallery.names))
 
@@ -61,7 +61,7 @@ def _votes(matches: Matches, views: Array, scene: Scene, gallery: Gallery) -> tu
     return votes[possible], views[possible]
 
 
-def _has_its_size(candidate: Candidate, scene: Scene, gallery: Gallery) -> bool:
+def has_its_size(candidate: Candidate, scene: Scene, gallery: Gallery) -> bool:
     """False where depth shows another size than was learned: a photograph of the object, or a model."""
     pixel_m = metres_a_pixel(scene.frame, candidate.pixels, scene.reduction)
     if pixel_m is None or np.isnan(pixel_m).all():

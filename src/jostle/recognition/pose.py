@@ -7,6 +7,7 @@ import numpy as np
 
 from jostle.geometry.rigid import fit_rigid, fit_rigid_robust
 from jostle.geometry.transforms import apply, from_rotation_translation
+from jostle.recognition.reprojection import refine_pose
 from jostle.runtime.arrays import Array, Pixels, Points, Transform
 from jostle.sensing.camera import Camera
 from jostle.sensing.frame import Frame
@@ -17,9 +18,17 @@ MIN_POINTS = 8
 _DEPTH_TOLERANCE = 0.012
 """As a share of the distance: a few times the noise of a depth camera."""
 
+_CLEARLY_BETTER = 0.6
+"""Of the squared error: what the mirrored tilt must get below to replace one that was expected."""
 
-def estimate_pose(points: Points, pixels: Pixels, frame: Frame) -> Transform | None:
-    """`T_camera_points`, or None where too few `points` are known (not NaN) or depth contradicts them."""
+
+def estimate_pose(
+    points: Points, pixels: Pixels, frame: Frame, expected: Transform | None = None
+) -> Transform | None:
+    """`T_camera_points`, or None where too few `points` are known (not NaN) or depth contradicts them.
+
+    An `expected` pose decides between two tilts that the pixels fit about equally well.
+    """
     known = np.isfinite(points).all(axis=1)
     points, pixels = points[known], pixels[known]
     if frame.camera is None or len(points) < MIN_POINTS:
@@ -30,7 +39,7 @@ def estimate_pose(points: Points, pixels: Pixels, frame: Frame) -> Transform | N
         measured = np.isfinite(seen[:, 2])
         if measured.sum() >= max(MIN_POINTS, len(points) / 4):
             return _from_depth(points[measured], seen[measured])
-    return _from_pixels(points, pixels, frame.camera)
+    return _from_pixels(points, pixels, frame.camera, expected)
 
 
 def _from_depth(points: Points, seen: Points) -> Transform | None:
@@ -40,14 +49,19 @@ def _from_depth(points: Points, seen: Points) -> Transform | None:
     return fit_rigid(points[fit.inliers], seen[fit.inliers])
 
 
-def _from_pixels(points: Points, pixels: Pixels, camera: Camera) -> Transform | None:
+def _from_pixels(
+    points: Points, pixels: Pixels, camera: Camera, expected: Transform | None
+) -> Transform | None:
     rays = camera.backproject(pixels)[:, :2]
-    fits = [_refined(start, points, rays) for start in _weak_perspective_poses(points, rays)]
-    T_camera_points, errors = min(fits, key=lambda fit: float(np.sum(fit[1] ** 2)))
+    if expected is None:
+        starts, bar = _weak_perspective_poses(points, rays), 1.0
+    else:
+        starts, bar = [expected, _mirrored(expected, points)], _CLEARLY_BETTER
+    first, second = (refine_pose(start, points, rays, np.ones(len(points), bool)) for start in starts)
+    T_camera_points, errors = second if second[1] @ second[1] < bar * (first[1] @ first[1]) else first
     for _ in range(2):
-        good = errors <= 2.5 * np.median(errors)
-        T_camera_points = _refined(T_camera_points, points[good], rays[good])[0]
-        errors = _errors(T_camera_points, points, rays)
+        good = errors <= 2.5 * np.sort(errors)[len(errors) // 2]
+        T_camera_points, errors = refine_pose(T_camera_points, points, rays, good)
     # The points, not their origin: that of a view with depth is its camera, which may lie behind this one.
     in_front = np.isfinite(T_camera_points).all() and (apply(T_camera_points, points)[:, 2] > 0).all()
     return T_camera_points if in_front else None
@@ -70,15 +84,12 @@ def _weak_perspective_poses(points: Points, rays: Array) -> list[Transform]:
     return poses
 
 
-def _refined(start: Transform, points: Points, rays: Array) -> tuple[Transform, Array]:
-    turn, shift = cv2.Rodrigues(start[:3, :3])[0], start[:3, 3:].copy()
-    turn, shift = cv2.solvePnPRefineLM(
-        points, np.ascontiguousarray(rays), np.eye(3), np.zeros(4), turn, shift
-    )
-    T_camera_points = from_rotation_translation(cv2.Rodrigues(turn)[0], shift.ravel())
-    return T_camera_points, _errors(T_camera_points, points, rays)
-
-
-def _errors(T_camera_points: Transform, points: Points, rays: Array) -> Array:
-    placed = apply(T_camera_points, points)
-    return np.asarray(np.linalg.norm(placed[:, :2] / placed[:, 2:] - rays, axis=1))
+def _mirrored(T_camera_points: Transform, points: Points) -> Transform:
+    """With the points' plane tilted the other way, which looks nearly the same."""
+    centre = np.ones(len(points)) @ points / len(points)
+    normal = cv2.eigen((points - centre).T @ (points - centre))[2][2]
+    rotation = T_camera_points[:3, :3]
+    place = rotation @ centre + T_camera_points[:3, 3]
+    rotation = rotation - (2 * rotation @ normal)[:, None] * normal
+    rotation -= (2 / (place @ place) * place)[:, None] * (place @ rotation)
+    return from_rotation_translation(rotation, place - rotation @ centre)

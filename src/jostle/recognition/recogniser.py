@@ -42,7 +42,7 @@ class Recogniser:
         if not self._entries:
             return []
         gallery = self._current_gallery()
-        finding = search_frame(frame, gallery, self.settings, self._bar(min_score))
+        finding = search_frame(frame, gallery, self.settings, self.bar(min_score))
         wanted = [winner for winner in finding.winners if only is None or winner.name in only]
         return [as_detection(winner, finding.scene, gallery, self.settings.solids) for winner in wanted]
 
@@ -52,14 +52,14 @@ class Recogniser:
             raise UnknownObjectError(name, names)
         gallery = self._current_gallery()
         return explain_finding(
-            search_frame(frame, gallery, self.settings, 0.0), gallery, name, self._bar(min_score)
+            search_frame(frame, gallery, self.settings, 0.0), gallery, name, self.bar(min_score)
         )
 
     def gallery(self) -> Gallery | None:
         """The models as a search takes them; None if there are none."""
         return self._current_gallery() if self._entries else None
 
-    def _bar(self, min_score: float | None) -> float:
+    def bar(self, min_score: float | None) -> float:
         return self.settings.min_score if min_score is None else min_score
 
     def _current_gallery(self) -> Gallery:

@@ -18,6 +18,8 @@ class Detection:
     """Hidden parts included."""
     T_camera_object: Transform | None = None
     T_world_object: Transform | None = None
+    track: int | None = None
+    """From 1: the same for this copy from frame to frame. None unless it was followed."""
 
 
 @dataclass(frozen=True)

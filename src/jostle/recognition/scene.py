@@ -82,6 +82,14 @@ class Scene:
             pixel_m,
         )
 
+    @classmethod
+    def glanced(cls, frame: Frame, looking: Looking) -> Scene:
+        """With no corners: enough to check places that are known."""
+        rgb, reduction = _reduced(frame.rgb, looking.most_pixels)
+        none = np.zeros(0)
+        pixel_m = metres_a_pixel(frame, np.zeros((0, 2)), reduction) if looking.sized_by_depth else None
+        return cls(frame, rgb, reduction, octaves(rgb), none, none, none, 0.0, none, pixel_m)
+
     @cached_property
     def surface(self) -> Surface | None:
         """With at least two pixels to a cell each way, so that a crop is judged as its frame would be."""

@@ -10,10 +10,8 @@ import numpy as np
 
 from jostle.recognition.cells import BLOCK_STARTS
 from jostle.recognition.comparison import Comparisons, size_at
-from jostle.recognition.corroboration import matching_corners
 from jostle.recognition.evidence import cell_rows, clustered_cells, compare_colours, exact_cells, total_worth
 from jostle.recognition.gallery import Gallery
-from jostle.recognition.scene import Scene
 from jostle.runtime.arrays import Array
 from jostle.runtime.kernels import kernel
 
@@ -75,10 +73,10 @@ class Weights:
         return np.asarray(belief - self.hidden * (1 - evidence.share) * np.maximum(2 * belief - 1, 0))
 
 
-def gather_evidence(found: Comparisons, scene: Scene, gallery: Gallery) -> Evidence:
+def gather_evidence(found: Comparisons, corners: Array, gallery: Gallery) -> Evidence:
     cells = gallery.cells
     dense = _gather(found.view, found.homography, found.fits, found.colours, cells.facts, cells.colours)
-    return Evidence(matching_corners(found.view, found.homography, scene, gallery), *dense.T)
+    return Evidence(corners, *dense.T)
 
 
 @kernel

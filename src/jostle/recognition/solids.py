@@ -56,15 +56,11 @@ class SolidCheck:
         self, scene: Scene, gallery: Gallery, flat: Sequence[Candidate], min_score: float
     ) -> list[Candidate]:
         """More candidates, away from the sure ones among `flat`."""
-        if (
-            gallery.marks is None
-            or (surface := scene.surface) is None
-            or (camera := scene.frame.camera) is None
-        ):
+        if gallery.marks is None or (surface := scene.surface) is None:
             return []
         free = surface.valid.copy()
-        for candidate in flat:
-            self._take(free, candidate, scene)
+        for sure in flat:
+            self._take(free, sure, scene)
         found, failures = [], 0
         for number, proposal in gallery.marks.propose(
             find_landmarks(surface, gallery.marks.settings.seen, free)
@@ -73,18 +69,25 @@ class SolidCheck:
                 break
             if free[*proposal.cells_after.T].mean() < 0.5:
                 continue
-            view = gallery.entries[number].load_view()
-            odds, placement, agreed = self.check(view, surface, proposal.T_after_before)
-            score = 1 / (1 + math.exp(-odds))
-            failures += score < self.settled
-            if score >= min_score and len(agreed):
-                pixels = scene.from_frame(camera.project(surface.camera.backproject(agreed)))
-                outline = scene.from_frame(silhouette([(view, placement.T_camera_view)], camera))
-                found.append(
-                    Candidate(number, score, odds, outline, 1.0, np.zeros((0, 2)), pixels, placement)
-                )
-                self._take(free, found[-1], scene)
+            candidate = self.candidate(scene, gallery, number, proposal.T_after_before)
+            failures += candidate is None or candidate.score < self.settled
+            if candidate is not None and candidate.score >= min_score:
+                found.append(candidate)
+                self._take(free, candidate, scene)
         return found
+
+    def candidate(self, scene: Scene, gallery: Gallery, number: int, near: Transform) -> Candidate | None:
+        """The view of that number, at about the pose `near`; None if none of it agrees there."""
+        view, surface, camera = gallery.entries[number].load_view(), scene.surface, scene.frame.camera
+        if surface is None or camera is None:
+            return None
+        odds, placement, agreed = self.check(view, surface, near)
+        if len(agreed) == 0:
+            return None
+        pixels = scene.from_frame(camera.project(surface.camera.backproject(agreed)))
+        outline = scene.from_frame(silhouette([(view, placement.T_camera_view)], camera))
+        score = 1 / (1 + math.exp(-odds))
+        return Candidate(number, score, odds, outline, 1.0, np.zeros((0, 2)), pixels, placement)
 
     def check(self, view: View, target: Surface, T_camera_view: Transform) -> Checked:
         """Refine a pose that is nearly right, and compare shape, colour and print under it."""

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import compress
 from typing import TYPE_CHECKING
 
 import cv2
 import numpy as np
 
+from jostle.geometry.transforms import apply
 from jostle.runtime.arrays import Array, Depth, Mask, Pixels, Points, Rgb, Transform
 from jostle.runtime.errors import InputError
 from jostle.sensing.camera import Camera
@@ -78,6 +80,13 @@ class View:
         if self.depth is not None and self.camera is not None:
             return float(np.nanmedian(self.depth[self.mask])) / self.camera.fx
         return (self.width_m or math.nan) / cv2.boundingRect(self.mask.view(np.uint8))[2]
+
+    @cached_property
+    def centroid(self) -> Array:
+        """Of its points, in the object's frame; the origin where the view is not registered there."""
+        if self.T_object_view is None:
+            return np.zeros(3)
+        return np.asarray(apply(self.T_object_view, self.cloud(200)[0]).mean(axis=0))
 
     def surface(self, cells_a_pixel: float) -> tuple[Surface, Mask]:
         """A view with depth on a grid of about that density, and the cells of the object."""

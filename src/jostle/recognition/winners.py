@@ -37,6 +37,8 @@ class Winner:
     """Of the outlines."""
     runners_up: list[Candidate] = field(default_factory=list)
     """Other views of the object in the same place, which may give a pose where the sides do not."""
+    rivals: list[Candidate] = field(default_factory=list)
+    """Other objects that fit there, but less well."""
 
     @property
     def outline(self) -> Pixels:
@@ -49,7 +51,7 @@ def choose_winners(candidates: Sequence[Candidate], names: Sequence[str]) -> lis
     for candidate in sorted(candidates, key=lambda c: -c.odds):
         new = Winner(names[candidate.view], [candidate], _hull(candidate.outline))
         if (better := _explainer(new, winners)) is not None:
-            better.runners_up += [candidate] if better.name == new.name else []
+            (better.runners_up if better.name == new.name else better.rivals).append(candidate)
         elif (body := next((w for w in winners if _is_side_of(new, w, candidates)), None)) is not None:
             body.sides.append(candidate)
             body.hull = _hull(np.vstack([body.hull, new.hull]))

@@ -1,0 +1,132 @@
+"""Finding in a sequence: a search now and then, and in between a check of the places that are known.
+
+The check is the search's own last stage with the same bar, against the learned view and never the last frame,
+so nothing drifts. Any doubt brings a search forward.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field, replace
+
+import cv2
+import numpy as np
+
+from jostle.recognition.candidate import Candidate
+from jostle.recognition.detection import as_detection
+from jostle.recognition.finding import search_frame
+from jostle.recognition.gallery import Gallery
+from jostle.recognition.rechecking import recheck
+from jostle.recognition.recogniser import Recogniser
+from jostle.recognition.results import Detection
+from jostle.recognition.scene import Scene
+from jostle.recognition.settings import Settings
+from jostle.recognition.steadying import Steadying
+from jostle.recognition.tracks import Track, Tracking, Tracks
+from jostle.recognition.winners import Winner, choose_winners
+from jostle.runtime.arrays import Grey
+from jostle.sensing.frame import Frame
+
+
+@dataclass(frozen=True)
+class Following:
+    frames: int = 8
+    """The most from one search to the next. A new object waits half as many, on average."""
+    seconds: float = 0.3
+    """The same in time, for a slow camera."""
+    doubt: float = 0.8
+    """Log-odds that an object may lose after a search. A look-alike in its place loses more."""
+    cut: float = 16.0
+    """In [grey levels]: the mean change between two frames from which the second is a new scene."""
+    period: float = 1 / 30
+    """In [s], between frames that have no times."""
+    tracking: Tracking = field(default_factory=Tracking)
+    steadying: Steadying = field(default_factory=Steadying)
+
+
+class Pursuit:
+    """What is known from the frames so far."""
+
+    def __init__(self, following: Following) -> None:
+        self._following, self._tracks = following, Tracks(following.tracking)
+        self._gallery: Gallery | None = None
+        self._thumbnail: Grey | None = None
+        self._time, self._search_time, self._unsearched = 0.0, 0.0, 0
+
+    def find(
+        self, recogniser: Recogniser, frame: Frame, min_score: float | None, only: Collection[str] | None
+    ) -> list[Detection]:
+        if (gallery := recogniser.gallery()) is None:
+            return []
+        settings, bar = recogniser.settings, recogniser.bar(min_score)
+        scene = Scene.glanced(frame, settings.looking)
+        due = self._advance(scene, gallery)
+        known = self._tracks.expected(self._time)
+        winners = [] if due else choose_winners(recheck(known, scene, gallery, settings, bar), gallery.names)
+        if searched := due or self._in_doubt(winners):
+            scene, winners = self._search(frame, known, gallery, settings, bar)
+        tracks = self._tracks.update(winners, self._time, searched)
+        return [
+            self._detection(winner, track, scene, gallery, settings)
+            for winner, track in zip(winners, tracks, strict=True)
+            if only is None or winner.name in only
+        ]
+
+    def _advance(self, scene: Scene, gallery: Gallery) -> bool:
+        """Move on to the scene's time, and tell whether it must be searched."""
+        following, time, before = self._following, scene.frame.time, self._thumbnail
+        self._thumbnail = scene.levels.layer(len(scene.levels.layout) - 1)
+        restarts = before is None or before.shape != self._thumbnail.shape
+        if restarts or (time is not None and time < self._search_time):
+            self._tracks.forget()
+            restarts = True
+        elif gallery is not self._gallery:  # Its views have other numbers.
+            self._tracks.let_go()
+        later = time is not None and (restarts or time > self._time)
+        self._time = time if time is not None and later else self._time + following.period
+        changed, self._gallery = gallery is not self._gallery, gallery
+        self._unsearched += 1
+        return (
+            before is None
+            or restarts
+            or changed
+            or self._unsearched >= following.frames
+            or self._time - self._search_time >= following.seconds
+            or cv2.absdiff(before, self._thumbnail).mean() > following.cut
+        )
+
+    def _in_doubt(self, winners: Sequence[Winner]) -> bool:
+        """Whether an object has gone, has changed its name, or fits worse than it did."""
+        tracks = self._tracks.match(winners, self._time)
+        return any(track.in_view and track not in tracks for track in self._tracks) or any(
+            track is None or winner.sides[0].odds < track.odds - self._following.doubt
+            for winner, track in zip(winners, tracks, strict=True)
+        )
+
+    def _search(
+        self, frame: Frame, known: Sequence[Candidate], gallery: Gallery, settings: Settings, bar: float
+    ) -> tuple[Scene, list[Winner]]:
+        """The known places compete with what the search finds, so a blurred frame does not lose them."""
+        self._search_time, self._unsearched = self._time, 0
+        finding = search_frame(frame, gallery, settings, bar)
+        found = {candidate.view for candidate in finding.candidates}
+        copies = np.bincount([candidate.view for candidate in known])
+        missed = [c for c in known if c.view not in found or copies[c.view] > 1]
+        candidates = finding.candidates + recheck(missed, finding.scene, gallery, settings, bar)
+        return finding.scene, choose_winners(candidates, gallery.names)
+
+    def _detection(
+        self, winner: Winner, track: Track, scene: Scene, gallery: Gallery, settings: Settings
+    ) -> Detection:
+        frame, expected = scene.frame, None if track.pose is None else track.pose.at(self._time)
+        detection = as_detection(winner, scene, gallery, settings.solids, expected)
+        if (pose := detection.T_camera_object) is None:
+            track.pose = None
+            return replace(detection, track=track.id)
+        view = gallery.entries[winner.sides[0].view].load_view()
+        if view.T_object_view is None:  # The pose came from another view, which must be followed too.
+            track.held += winner.runners_up
+        track.pose = self._following.steadying.steadied(track.pose, pose, view.centroid, self._time)
+        pose = track.pose.T_camera_object
+        T_world_object = None if frame.T_world_camera is None else frame.T_world_camera @ pose
+        return replace(detection, T_camera_object=pose, T_world_object=T_world_object, track=track.id)
