@@ -38,7 +38,8 @@ class Body:
     @classmethod
     def from_tracks(cls, tracks: Tracks) -> Body:
         depth = np.full(tracks.seen.shape, np.nan, np.float32) if tracks.depth is None else tracks.depth
-        return cls(np.dstack([tracks.pixels, depth]), tracks.camera, True, tracks.depth is not None)
+        seen, metric = np.dstack([tracks.pixels, depth]), tracks.depth is not None
+        return cls(seen, tracks.camera, True, metric, sharpness=tracks.sharpness)
 
     @classmethod
     def from_points(cls, points: Array, camera: Camera | None = None, noise: float = POINT_NOISE) -> Body:

@@ -30,7 +30,7 @@ class JointSettings:
     """So are bodies that move by less than this many times their own errors."""
     play: float = 0.2
     """Share of two bodies' motion on each other that a joint may leave unexplained, beyond their errors."""
-    least_sweep: float = np.radians(15)
+    least_sweep: float = np.radians(20)
     """A hinge fits any slide too, with its axis far away. So it must turn this far in [rad]..."""
     hinge_gain: float = 0.8
     """...and leave at most this share of the slide's error, or else have its axis on the link."""
@@ -107,7 +107,8 @@ def free_motion(bundle: Bundle, number: int, settings: JointSettings) -> tuple[C
     fit = alone.fit(Chain.rigid(chained_poses(alone), still=False), 2.0, steps=12)
     if not bundle.metric:
         fit = min(fit, alone.fit(mirrored(fit.chain, fit.points), 2.0, steps=12), key=_cost)
-    return fit.chain, fit.error
+    # Points that were made from poses are exactly rigid, however wrong the poses are.
+    return fit.chain, fit.error if body.perspective else max(fit.error, 1.0)
 
 
 def _seen_together(bundle: Bundle, parent_still: bool) -> bool:
@@ -130,9 +131,8 @@ def _best_joints(bundle: Bundle, carrier: Chain, carried: Chain, tolerance: floa
                 fits = sorted((few.fit(chain, 3 * tolerance, steps) for chain in chains), key=_cost)
                 chains = [fit.chain for fit in fits[:kept]]
         starts = [replace(chain, points=None, still=carrier.still) for chain in chains]
-        return bundle.fit(
-            min((bundle.fit(s, 2 * tolerance, 6) for s in starts), key=_cost).chain, tolerance, 15
-        )
+        rough = min((bundle.fit(start, 2 * tolerance, 6) for start in starts), key=_cost)
+        return bundle.fit(rough.chain, tolerance, 15)
 
     return best(hinges), best(strides.slides())
 

@@ -24,6 +24,9 @@ _RELIEF = 0.15
 _TILT_STIFFNESS = 10.0
 """In [px/rad]. With no depth a small tilt out of the picture hardly shows, and would soak up drift."""
 
+_ALONG_EDGES = 0.05
+"""Share of an error along an edge that counts. With none, the point's place would be unknown."""
+
 _OUTLIER = 3.0
 """Errors count less and less beyond this many [px] when fits are compared."""
 
@@ -115,7 +118,8 @@ class Bundle:
         if not (body.perspective and body.camera):
             return Observations(first, self.owner, frame.copy(), target, weight / body.noise, False)
         if body.sharpness is not None:
-            weight[:, :3] = self._gathered([b.sharpness for b in self.bodies])[visible]
+            sharpness = self._gathered([b.sharpness for b in self.bodies])[visible]
+            weight[:, :3] = _ALONG_EDGES * weight[:, :3] + (1 - _ALONG_EDGES) * sharpness
         weight[:, :3] *= body.camera.fx
         depth, ranged = target[:, 2], self.ranged
         weight[:, 3] = np.where(ranged, np.minimum(depth, 1) ** 2 / _DEPTH_NOISE, 0)

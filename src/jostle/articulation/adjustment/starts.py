@@ -64,10 +64,8 @@ class Strides:
         places = _carried_back(roots[frame], child.places)
         self._roots, self._metric, self._point = roots, child.metric, child.point[before]
         self._from, self._to = frame[before], frame[before + 1]
-        self._middles, self._chords = (
-            (places[before] + places[before + 1]) / 2,
-            places[before + 1] - places[before],
-        )
+        self._ends = places[[before, before + 1]]
+        self._middles, self._chords = self._ends.mean(axis=0), self._ends[1] - self._ends[0]
         eyes = _carried_back(roots[self._from], np.zeros((len(before), 3)))
         self._blind = np.zeros_like(eyes) if child.metric else _unit(self._middles - eyes)
         self.centre = np.median(places, axis=0)
@@ -82,9 +80,8 @@ class Strides:
     def hinges(self) -> Iterator[Axis]:
         """With depth, square to the plane of the paths. With none, in directions all round."""
         if self._metric:
-            means = np.stack([np.bincount(self._point, m) for m in self._middles.T], axis=1)
-            spread = self._middles - means[self._point] / np.bincount(self._point)[self._point, None]
-            yield self._centred(np.linalg.eigh(spread.T @ spread + self._chords.T @ self._chords)[1][:, 0])
+            spread = self._about_own_means(self._ends)
+            yield self._centred(np.linalg.eigh(spread.T @ spread)[1][:, 0])
             return
         sight = _unit(self.centre)
         side = _unit(np.cross(sight, self._flow))
@@ -118,10 +115,22 @@ class Strides:
         return [Chain(self._roots, (0,), (a,), v[:, None], True) for a, v in zip(axes, values, strict=True)]
 
     def _centred(self, direction: Array) -> Axis:
-        """The line in a direction from which each step's two ends are equally far."""
-        chords = self._chords - np.outer(self._chords @ direction, direction)
-        offset = np.linalg.lstsq(chords, np.sum(chords * (self._middles - self.centre), axis=1), 1e-3)[0]
-        return Axis("revolute", direction, self.centre + offset)
+        """The line in a direction about which each point's path is most nearly a circle.
+
+        By Taubin's fit, which unlike plain least squares does not curl a short arc up.
+        """
+        plane = np.linalg.svd(direction[None])[2][1:]
+        ends = (self._ends - self.centre) @ plane.T
+        scale = 2 * np.sqrt(np.mean(ends**2) * 2) + 1e-12
+        terms = self._about_own_means(np.dstack([np.sum(ends**2, axis=2) / scale, ends]))
+        bend, *normal = np.linalg.eigh(terms.T @ terms)[1][:, 0]
+        radius = -scale / (2 * np.copysign(max(abs(bend), 1e-3), bend))
+        return Axis("revolute", direction, self.centre + radius * (normal @ plane))
+
+    def _about_own_means(self, ends: Array) -> Array:
+        """(2, steps, k) values at the steps' ends as (2 × steps, k), less the mean over each one's point."""
+        sums = np.stack([np.bincount(self._point, column) for column in ends.mean(axis=0).T], axis=1)
+        return np.concatenate(ends - sums[self._point] / np.bincount(self._point)[self._point, None])
 
 
 def _steps(bundle: Bundle) -> Array:
