@@ -22,7 +22,9 @@ def body_of(track):
     if track.shape[1] == 3:
         return Body.from_points(track[:, None])
     poses = from_rotation_translation(Rotation.from_quat(track[:, 3:7]).as_matrix(), track[:, :3])
-    return Body.from_poses(CORNERS * np.append(np.median(track[:, 7:], axis=0), 0), poses, noise=STEREO_NOISE_M)
+    return Body.from_poses(
+        CORNERS * np.append(np.median(track[:, 7:], axis=0), 0), poses, noise=STEREO_NOISE_M
+    )
 
 
 def by_bic(points):
@@ -31,7 +33,9 @@ def by_bic(points):
     x, y, z = (centred @ np.linalg.svd(centred, full_matrices=False)[2].T).T
     a, b, c = np.linalg.lstsq(np.column_stack([2 * x, 2 * y, np.ones(len(x))]), x * x + y * y)[0]
     off = np.hypot(x - a, y - b) - np.sqrt(c + a * a + b * b)
-    line, circle = (2 * len(x) * np.log(np.mean(e * e + z * z)) + k * np.log(len(x)) for e, k in ((y, 4), (off, 6)))
+    line, circle = (
+        2 * len(x) * np.log(np.mean(e * e + z * z)) + k * np.log(len(x)) for e, k in ((y, 4), (off, 6))
+    )
     return "revolute" if circle < line else "prismatic"
 
 
@@ -39,7 +43,9 @@ def measure(data: Path) -> dict:
     """The kitchen tracks are left out, as their types were derived from the tracks themselves."""
     index = json.loads((data / "sturm_tracks/index.json").read_text())
     tracks = np.load(data / "sturm_tracks/tracks.npz")
-    named = {name: about["joint"] for name, about in index.items() if about["label_from"].startswith("source")}
+    named = {
+        name: about["joint"] for name, about in index.items() if about["label_from"].startswith("source")
+    }
     wrong, sure, seconds = [], [], []
     for name, kind in named.items():
         body, start = body_of(tracks[name].astype(float)), time.perf_counter()
@@ -52,7 +58,9 @@ def measure(data: Path) -> dict:
         "right": len(named) - len(wrong),
         "sure": len(sure),
         "sure_and_wrong": len(set(sure) & set(wrong)),
-        "right_by_bic": sum(by_bic(tracks[name][:, :3].astype(float)) == kind for name, kind in named.items()),
+        "right_by_bic": sum(
+            by_bic(tracks[name][:, :3].astype(float)) == kind for name, kind in named.items()
+        ),
         "median_ms": round(1000 * float(np.median(seconds))),
         "wrong": wrong,
     }

@@ -38,8 +38,7 @@ class Body:
     @classmethod
     def from_tracks(cls, tracks: Tracks) -> Body:
         depth = np.full(tracks.seen.shape, np.nan, np.float32) if tracks.depth is None else tracks.depth
-        seen, metric = np.dstack([tracks.pixels, depth]), tracks.depth is not None
-        return cls(seen, tracks.camera, True, metric, sharpness=tracks.sharpness)
+        return cls(np.dstack([tracks.pixels, depth]), tracks.camera, True, tracks.depth is not None)
 
     @classmethod
     def from_points(cls, points: Array, camera: Camera | None = None, noise: float = POINT_NOISE) -> Body:
@@ -94,7 +93,7 @@ class Body:
     @cached_property
     def pace(self) -> Array:
         """(frames - 1,) how far its points move from each frame to the next in [px], on average."""
-        steps = np.linalg.norm(np.diff(self._few, axis=0), axis=2)
+        steps = self._lengths(np.diff(self._few, axis=0))
         return np.asarray(np.nansum(steps, axis=1) / np.maximum(np.isfinite(steps).sum(axis=1), 1))
 
     @cached_property
@@ -110,19 +109,39 @@ class Body:
             return 0.0
         few, visible = self._few, np.isfinite(self._few[..., 0])
         mean = np.nansum(few, axis=0) / np.maximum(visible.sum(axis=0), 1)[:, None]
-        away = np.sort(np.linalg.norm(few - mean, axis=2), axis=1)  # NaN comes last.
+        away = np.sort(self._lengths(few - mean), axis=1)  # NaN comes last.
         medians = away[np.arange(len(away)), visible.sum(axis=1) // 2][visible.any(axis=1)]
         return float(np.quantile(medians, 0.97))
 
     @cached_property
     def jitter(self) -> float:
         """The noise of its points in [px], from how roughly they move. 1 if too few frames can tell."""
-        bends = np.linalg.norm(np.diff(self._few, 2, axis=0), axis=2)
+        bends = self._lengths(np.diff(self._few, 2, axis=0))
         bends = bends[np.isfinite(bends)]
         return float(np.median(bends) / 6**0.5) if len(bends) > 8 else 1.0
 
     @cached_property
+    def worth(self) -> Array:
+        """(points,) from 0 for a point that can slide along an edge to 1 for a corner."""
+        if self.sharpness is None:
+            return np.ones(len(self))
+        first = self.sharpness[self.visible.argmax(axis=0), np.arange(len(self))]
+        return np.asarray(np.nan_to_num(first[:, 0] + first[:, 2] - 1).clip(0, 1))
+
+    @cached_property
+    def _some(self) -> Array:
+        shown = np.flatnonzero(self.visible.any(axis=0))
+        return shown[:: 1 + len(shown) // _PACE_POINTS]
+
+    @cached_property
     def _few(self) -> Array:
-        some = np.flatnonzero(self.visible.any(axis=0))
-        few = self.seen[:, some[:: 1 + len(some) // _PACE_POINTS]]
-        return few[..., :2] if self.perspective else few / self.noise
+        """(frames, some points, 2 or 3) in [px]."""
+        return self.seen[:, self._some, :2] if self.perspective else self.seen[:, self._some] / self.noise
+
+    def _lengths(self, shifts: Array) -> Array:
+        """Of shifts of `_few` in the last frames, without what runs along an edge."""
+        if self.sharpness is None:
+            return np.asarray(np.linalg.norm(shifts, axis=2))
+        xx, xy, yy = self.sharpness[len(self.seen) - len(shifts) :, self._some].transpose(2, 0, 1)
+        x, y = shifts.transpose(2, 0, 1)
+        return np.asarray(np.hypot(xx * x + xy * y, xy * x + yy * y))

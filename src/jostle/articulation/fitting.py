@@ -2,11 +2,10 @@
 
 from collections.abc import Sequence
 from functools import cache
-from itertools import combinations
-
-import numpy as np
+from itertools import combinations, permutations
 
 from jostle.articulation.bodies import Body
+from jostle.articulation.choosing import joining_costs
 from jostle.articulation.mechanisms import fit_mechanism
 from jostle.articulation.relations import JointSettings, Relation, relate
 from jostle.articulation.results import Articulation, Joint, Link
@@ -46,7 +45,9 @@ def fit_articulation(
         a, b = min(rigid, key=lambda pair: relation(*pair).motion)
         groups = [*(group for group in groups if group not in (a, b)), tuple(sorted(a + b))]
     groups.sort(key=lambda group: body(group).unrest)
-    costs = np.array([[np.inf if a == b else _cost(relation(a, b)) for b in groups] for a in groups])
+    costs = joining_costs(
+        {(i, j): relation(a, b) for (i, a), (j, b) in permutations(enumerate(groups), 2)}, len(groups)
+    )
     links: list[Link] = []
     joints: list[Joint] = []
     for tree in sorted(grow_forest(range(len(groups)), costs), key=len, reverse=True):
@@ -64,18 +65,6 @@ def fit_articulation(
         bodies[0].metric,
         None if joints else _reason(len(links), body(groups[-1]).unrest > settings.unrest),
     )
-
-
-def _cost(relation: Relation) -> float:
-    """Lowest for a joint that fits tightly, where its links meet, with little travel.
-
-    Two drawers slide on each other as well as on their chest, but they travel farther that way.
-    """
-    if not (relation.jointed and relation.chain):
-        return np.inf
-    looseness = np.log((relation.error + 0.1) / (relation.noise + 0.1))
-    travel = np.log(relation.rigid_error)
-    return float(looseness + 0.3 * min(relation.gap, 2) + 0.1 * travel - 0.3 * relation.chain.still)
 
 
 def _reason(links: int, moving: bool) -> str:

@@ -9,8 +9,9 @@ import numpy as np
 from scipy.spatial.transform import Rotation, Slerp
 
 from jostle.articulation.adjustment.bundle import Bundle, Chain, Fit
+from jostle.articulation.adjustment.search import best_relief, free_motion
 from jostle.articulation.bodies import Body
-from jostle.articulation.relations import JointSettings, Relation, free_motion
+from jostle.articulation.relations import JointSettings, Relation
 from jostle.articulation.results import Joint, Link
 from jostle.geometry.transforms import from_rotation_translation
 from jostle.geometry.tree import Axis
@@ -52,7 +53,7 @@ class Mechanism:
                     sign * axis.direction,
                     axis.origin,
                     sign * values + 0.0,
-                    sure=self.sure[j] and tilt < settings.sure_axis,
+                    sure=bool(self.sure[j] and tilt < settings.sure_axis),
                     axis_std=tilt,
                     origin_std=shift if axis.type == "revolute" else 0.0,
                     length=float(max(along, 0.5 * across.max(), np.ptp(values) * (axis.type == "prismatic"))),
@@ -66,7 +67,7 @@ def fit_mechanism(
 ) -> Mechanism:
     """Body 0 is the root. Edge j gives the number of body j + 1's parent, and how the two are related."""
     bundle = settings.trees(bodies)
-    start = _assembled(bundle, edges) if edges else free_motion(bundle, 0, settings)[0]
+    start = _assembled(bundle, edges) if edges else free_motion(bundle, 0, settings.unrest)[0]
     if len(bundle.owner) == 0:
         return Mechanism(_between(start, bundle.frames), [np.empty((0, 3))], np.empty((0, 2)), [])
     return settle(bundle, start, [relation.sure for _, relation in edges])
@@ -74,7 +75,7 @@ def fit_mechanism(
 
 def settle(bundle: Bundle, start: Chain, sure: list[bool]) -> Mechanism:
     """The best tree near `start`, which is in the bundle's frames."""
-    rough = bundle.fit(start, 3.0, steps=10)
+    rough = best_relief(bundle, start, 2.0, steps=10)
     tolerance = max(0.2, 1.5 * rough.error)
     fit = bundle.fit(_pivoted(bundle, rough), tolerance)
     chain = _followed(bundle, _pivoted(bundle, fit), tolerance)
@@ -90,9 +91,9 @@ def _assembled(bundle: Bundle, edges: Sequence[tuple[int, Relation]]) -> Chain:
         backwards = relation.bundle.bodies[0] is bundle.bodies[child]
         axes.append(pair.axes[0])
         values.append(pair.values[:, 0] * (-1 if backwards else 1))
-        roots.append((pair.poses[:, int(backwards)], pair.still and not backwards))
+        roots.append(Chain.rigid(pair.poses[:, 1], still=False) if backwards else pair)
     parents = tuple(parent for parent, _ in edges)
-    return Chain(roots[0][0], parents, tuple(axes), np.column_stack(values), roots[0][1])
+    return replace(roots[0], parents=parents, axes=tuple(axes), values=np.column_stack(values), points=None)
 
 
 def _between(chain: Chain, known: Array, wanted: Array | None = None) -> Chain:

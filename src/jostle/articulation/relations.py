@@ -9,7 +9,7 @@ import numpy as np
 
 from jostle.articulation.adjustment.bundle import Bundle, Chain, Fit
 from jostle.articulation.adjustment.sampling import Sampling
-from jostle.articulation.adjustment.starts import Strides, chained_poses, hinge_of_poses, mirrored
+from jostle.articulation.adjustment.search import best_joints, free_motion
 from jostle.articulation.bodies import Body
 from jostle.geometry.tree import Axis
 
@@ -28,7 +28,9 @@ class JointSettings:
     """In [px]. Tracks drift by as much, so bodies that move less on each other are one."""
     least_contrast: float = 1.5
     """So are bodies that move by less than this many times their own errors."""
-    play: float = 0.2
+    relief: float = 1.25
+    """With no depth, the ratio of distances up to which two bodies may find one motion between them."""
+    play: float = 0.1
     """Share of two bodies' motion on each other that a joint may leave unexplained, beyond their errors."""
     least_sweep: float = np.radians(20)
     """A hinge fits any slide too, with its axis far away. So it must turn this far in [rad]..."""
@@ -70,6 +72,11 @@ class Relation:
         return self.kind in ("revolute", "prismatic")
 
     @property
+    def slack(self) -> float:
+        """The joint's error as a multiple of the bodies' own: 1 if it explains all."""
+        return (self.error + 0.1) / (self.noise + 0.1)
+
+    @property
     def motion(self) -> float:
         """How much the bodies move on each other in [px]."""
         return _beyond(self.rigid_error, self.noise)
@@ -84,31 +91,27 @@ def relate(a: Body, b: Body, settings: JointSettings | None = None) -> Relation:
     bundle = settings.pairs([parent, child])
     if not _seen_together(bundle, parent.unrest <= settings.unrest):
         return Relation("independent", np.inf, np.inf, np.inf)
-    (carrier, parent_noise), (carried, child_noise) = (free_motion(bundle, n, settings) for n in (0, 1))
+    (carrier, parent_noise), (carried, child_noise) = (
+        free_motion(bundle, n, settings.unrest) for n in (0, 1)
+    )
     noise = float(np.sqrt(np.mean(np.square([parent_noise, child_noise] if len(parent) else [child_noise]))))
     tolerance = max(1.0, 2 * noise)
-    rigid = bundle.fit(replace(carrier, points=None), 2 * tolerance, steps=12).error
+    rigid = _rigid_error(bundle, replace(carrier, points=None), 2 * tolerance, settings)
     if _beyond(rigid, noise) < max(settings.least_motion, settings.least_contrast * noise):
         return Relation("rigid", noise, rigid, rigid, sure=True, bundle=bundle)
-    hinge, slide = _best_joints(bundle, carrier, carried, tolerance)
+    hinge, slide = best_joints(bundle, carrier, carried, tolerance)
     return _judged(bundle, hinge, slide, noise, rigid, settings)
 
 
-def free_motion(bundle: Bundle, number: int, settings: JointSettings) -> tuple[Chain, float]:
-    """The poses of one of a bundle's bodies on its own, and the error in [px] that they leave."""
-    body, alone = bundle.bodies[number], bundle.only(number)
-    at_rest = Chain.rigid(np.tile(np.eye(4), (len(bundle.frames), 1, 1)), still=True)
-    if len(alone.owner) == 0:
-        return at_rest, 0.0
-    if body.unrest <= settings.unrest:
-        return at_rest, alone.fit(at_rest, 1.0).error
-    if len(alone.owner) < 3:
-        return replace(at_rest, still=False), body.jitter
-    fit = alone.fit(Chain.rigid(chained_poses(alone), still=False), 2.0, steps=12)
-    if not bundle.metric:
-        fit = min(fit, alone.fit(mirrored(fit.chain, fit.points), 2.0, steps=12), key=_cost)
-    # Points that were made from poses are exactly rigid, however wrong the poses are.
-    return fit.chain, fit.error if body.perspective else max(fit.error, 1.0)
+def _rigid_error(bundle: Bundle, carrier: Chain, tolerance: float, settings: JointSettings) -> float:
+    """With no depth, parallax can pass for a slide. So a child at another distance must follow as it is."""
+    fit = bundle.fit(carrier, tolerance, steps=12)
+    if bundle.metric or carrier.still:
+        return fit.error
+    near, far = sorted(np.median(fit.points[bundle.owner == body, 2]) for body in (0, 1))
+    if far < settings.relief * near:
+        return fit.error
+    return bundle.fit(replace(carrier, still=True), tolerance, steps=0).error
 
 
 def _seen_together(bundle: Bundle, parent_still: bool) -> bool:
@@ -116,25 +119,6 @@ def _seen_together(bundle: Bundle, parent_still: bool) -> bool:
         b.visible[bundle.frames][:, c].any(axis=1) for b, c in zip(bundle.bodies, bundle.chosen, strict=True)
     )
     return bool(((parent | parent_still) & child).sum() >= 2)
-
-
-def _best_joints(bundle: Bundle, carrier: Chain, carried: Chain, tolerance: float) -> tuple[Fit, Fit]:
-    """The best hinge and the best slide. Starts compete on a few of the child's points, in heats."""
-    child = bundle.only(1)
-    strides, few = Strides(child, carrier.roots), bundle.only(1, 1 + len(child.point) // 200)
-    hinges = [hinge_of_poses(np.linalg.inv(carrier.roots) @ carried.roots, strides.centre), *strides.hinges()]
-
-    def best(axes: list[Axis]) -> Fit:
-        chains = strides.chains(axes)
-        for steps, kept in ((3, 5), (8, 2)):
-            if len(chains) > kept:
-                fits = sorted((few.fit(chain, 3 * tolerance, steps) for chain in chains), key=_cost)
-                chains = [fit.chain for fit in fits[:kept]]
-        starts = [replace(chain, points=None, still=carrier.still) for chain in chains]
-        rough = min((bundle.fit(start, 2 * tolerance, 6) for start in starts), key=_cost)
-        return bundle.fit(rough.chain, tolerance, 15)
-
-    return best(hinges), best(strides.slides())
 
 
 def _judged(
@@ -145,22 +129,28 @@ def _judged(
     turns = hinge.error < settings.hinge_gain * slide.error and (sweep > settings.least_sweep or near)
     fit = hinge if turns else slide
     gap, motion = _gap(bundle, fit), _beyond(rigid, noise)
-    explained = _beyond(fit.error, noise) < settings.least_contrast * noise + settings.play * motion
+    explained = _beyond(fit.error, noise) < noise + settings.play * motion
     # Between just two states, any motion on a table is a turn about some line.
     proven = gap < settings.touch or _states(fit.chain) > 2
-    sure = rigid > max(settings.sure_contrast * fit.error, fit.error + settings.sure_motion) and (
-        not turns or sweep > settings.sure_sweep
-    )
+    clear = rigid > max(settings.sure_contrast * fit.error, fit.error + settings.sure_motion)
+    # A bowed path may be that of a wide hinge or that of a loose slide.
+    doubtful = not near and hinge.error < slide.error and 0.7 < sweep / settings.least_sweep < 1.2
+    sure = explained and proven and clear and not doubtful and (not turns or sweep > settings.sure_sweep)
     kind: Kind = fit.chain.axes[0].type if explained and proven else "independent"
     return Relation(kind, noise, rigid, fit.error, sure, gap, bundle, fit.chain)
 
 
 def _gap(bundle: Bundle, fit: Fit) -> float:
-    axis, child = fit.chain.axes[0], fit.points[bundle.owner == 1]
-    parent = fit.points[bundle.owner == 0]
+    """With no depth, it is the gap in the first frame's picture."""
+    axis, points = fit.chain.axes[0], fit.points
+    if not bundle.metric:
+        ends = axis.origin + np.outer([0, 1e-3], axis.direction)
+        points, ends = (each / np.maximum(each[:, 2:], 1e-3) for each in (points, ends))
+        axis = Axis(axis.type, (ends[1] - ends[0]) / (np.linalg.norm(ends[1] - ends[0]) + 1e-30), ends[0])
+    parent, child = points[bundle.owner == 0], points[bundle.owner == 1]
     size = float(np.linalg.norm(np.ptp(child, axis=0))) + bundle.pixel
     if axis.type == "revolute":
-        return float(max(axis.distance(points).min() for points in (parent, child) if len(points)) / size)
+        return float(max(axis.distance(each).min() for each in (parent, child) if len(each)) / size)
     return float(np.linalg.norm(parent[:, None] - child, axis=2).min() / size) if len(parent) else 0.0
 
 
@@ -172,7 +162,3 @@ def _states(chain: Chain) -> int:
 
 def _beyond(error: float, noise: float) -> float:
     return float(np.sqrt(max(error**2 - noise**2, 0.0)))
-
-
-def _cost(fit: Fit) -> float:
-    return fit.solution.cost

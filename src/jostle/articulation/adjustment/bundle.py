@@ -21,9 +21,6 @@ _DEPTH_NOISE = 0.004
 _RELIEF = 0.15
 """With no depth, a point's distance from the guess that counts as one pixel, as a share of the guess."""
 
-_TILT_STIFFNESS = 10.0
-"""In [px/rad]. With no depth a small tilt out of the picture hardly shows, and would soak up drift."""
-
 _ALONG_EDGES = 0.05
 """Share of an error along an edge that counts. With none, the point's place would be unknown."""
 
@@ -45,6 +42,11 @@ class Chain:
     """Whether a fit leaves `roots` as they are."""
     points: Points | None = None
     """Of a bundle, each in its link's frame, once a fit has placed them."""
+    sway: float = 0.1
+    """With no depth, the root's tilt in [rad] from frame to frame that counts as one pixel.
+
+    A tilt and a shift can cancel in the picture, so unless it is held, a fit invents both to soak up errors.
+    """
 
     @classmethod
     def rigid(cls, roots: Array, still: bool) -> Chain:
@@ -63,6 +65,11 @@ class Fit:
     error: float
     """What is typically left of a sighting's error in [px], allowing for what the fit could soak up."""
     solution: Solution
+
+    @property
+    def cost(self) -> float:
+        """Comparable between fits to one bundle with one tolerance."""
+        return self.solution.cost
 
 
 @dataclass(frozen=True, eq=False)
@@ -173,7 +180,7 @@ class Bundle:
 
     def _layout(self, chain: Chain, free_axes: bool) -> Layout:
         slides = np.array([axis.type == "prismatic" for axis in chain.axes], bool)
-        along, tilt = 0.01 / self.pixel, 1.0 if self.metric else _TILT_STIFFNESS
+        along, tilt = 0.01 / self.pixel, 1.0 if self.metric else 1 / chain.sway
         root = [] if chain.still else [tilt, tilt, 1.0, along, along, along]
         stiffness = np.concatenate([root, np.where(slides, along, 1.0)])
         frame = self.seen.frame[0]

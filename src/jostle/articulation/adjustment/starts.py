@@ -1,6 +1,7 @@
 """First guesses at poses, axes and values, from which a fit can descend."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 from scipy.spatial.transform import Rotation
@@ -33,14 +34,21 @@ def chained_poses(bundle: Bundle) -> Array:
     return poses
 
 
-def mirrored(chain: Chain, points: Points) -> Chain:
-    """The body with its relief turned inside out, tilting the other way. From afar it looks the same."""
-    centre = np.median(points, axis=0)
+def mirrored(chain: Chain, centre: Array) -> Chain:
+    """The tree with its relief about `centre` turned inside out. From afar it looks the same."""
     centres = apply(chain.roots, centre[None])[:, 0]
-    sights = centres / np.linalg.norm(centres, axis=1, keepdims=True)
+    sights = _unit(centres)
     mirrors = np.eye(3) - 2 * sights[:, :, None] * sights[:, None]
     rotations = mirrors @ chain.roots[:, :3, :3] @ mirrors[0]
-    return Chain.rigid(from_rotation_translation(rotations, centres - rotations @ centre), still=False)
+    roots = from_rotation_translation(rotations, centres - rotations @ centre)
+    axes = tuple(mirrored_axis(axis, centre) for axis in chain.axes)
+    return replace(chain, roots=roots, axes=axes, points=None)
+
+
+def mirrored_axis(axis: Axis, centre: Array) -> Axis:
+    mirror = np.eye(3) - 2 * np.outer(_unit(centre), _unit(centre))
+    handedness = -1 if axis.type == "revolute" else 1
+    return Axis(axis.type, handedness * mirror @ axis.direction, centre + mirror @ (axis.origin - centre))
 
 
 def hinge_of_poses(T_parent_child: Array, near: Array) -> Axis:
