@@ -170,5 +170,5 @@ def _clouds(sight: Sight[Any]) -> dict[int, Points]:
         depth = np.ascontiguousarray(frame.depth[::stride, ::stride])
         for number, cells in members(sight.seen.labels[::stride, ::stride] * np.isfinite(depth)).items():
             pixels = stride * np.column_stack(np.divmod(cells, depth.shape[1])[::-1])
-            clouds[sight.places[number].id] = frame.camera.backproject(pixels, depth.take(cells))
+            clouds[sight.places[number].id] = frame.points_at(pixels)
     return clouds

@@ -41,12 +41,12 @@ class Orientation:
         fx, fy = (abs(axes) @ (stored.fx, stored.fy)).tolist()
         cx, cy = (axes @ ((stored.cx, stored.cy) - (size - 1) / 2) + (abs(axes) @ size - 1) / 2).tolist()
         distortion = list(stored.distortion)
-        if distortion:
+        if distortion and not stored.fisheye:
             distortion[3], distortion[2] = axes @ (
                 distortion[3],
                 distortion[2],
             )  # (p2, p1) turns like (x, y).
-        return Camera(width, height, fx, fy, cx, cy, tuple(distortion))
+        return Camera(width, height, fx, fy, cx, cy, tuple(distortion), stored.fisheye)
 
     @property
     def T_upright_stored(self) -> Transform:

@@ -65,6 +65,8 @@ def view_facts(view: View) -> dict[str, Any]:
     camera = None if view.camera is None else asdict(view.camera)
     if camera is not None:  # Its numbers may be NumPy's, which JSON does not take.
         camera = {field: np.asarray(value).tolist() for field, value in camera.items()}
+        if not camera["fisheye"]:  # Releases that know no fisheye can still open the library.
+            del camera["fisheye"]
     width_m = None if view.width_m is None else float(view.width_m)
     return {"camera": camera, "width_m": width_m, "T_object_view": _rows(view.T_object_view)}
 

@@ -34,8 +34,7 @@ def estimate_pose(
     if frame.camera is None or len(points) < MIN_POINTS:
         return None
     if frame.depth is not None:
-        columns, rows = np.clip(np.rint(pixels), 0, np.array(frame.depth.shape[::-1]) - 1).astype(int).T
-        seen = frame.camera.backproject(pixels, frame.depth[rows, columns])
+        seen = frame.points_at(pixels)
         measured = np.isfinite(seen[:, 2])
         if measured.sum() >= max(MIN_POINTS, len(points) / 4):
             return _from_depth(points[measured], seen[measured])

@@ -109,7 +109,13 @@ class SolidCheck:
     def _take(self, free: Mask, candidate: Candidate, scene: Scene) -> None:
         """Clear the cells around the points at which a sure candidate agreed."""
         if candidate.score >= self.settled:
-            zoom = free.shape[1] / scene.rgb.shape[1]
+            assert scene.surface is not None and scene.frame.camera is not None
+            grid, camera = scene.surface.camera, scene.frame.camera
+            zoom = scene.reduction * grid.fx / camera.fx
             radius = math.ceil(zoom * _TAKEN * math.sqrt(cv2.contourArea(candidate.outline)))
-            for x, y in (zoom * candidate.pixels).astype(int).tolist():
+            for x, y in (
+                np.rint(grid.project(camera.backproject(scene.to_frame(candidate.pixels))))
+                .astype(int)
+                .tolist()
+            ):
                 cv2.circle(free.view(np.uint8), (x, y), radius, 0, cv2.FILLED)

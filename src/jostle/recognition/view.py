@@ -16,6 +16,7 @@ from jostle.runtime.arrays import Array, Depth, Mask, Pixels, Points, Rgb, Trans
 from jostle.runtime.errors import InputError
 from jostle.sensing.camera import Camera
 from jostle.sensing.frame import Frame
+from jostle.sensing.lens import straightened
 
 if TYPE_CHECKING:
     from jostle.sensing.surface import Surface
@@ -94,7 +95,8 @@ class View:
 
         assert self.depth is not None and self.camera is not None
         surface = Surface.from_depth(self.rgb, self.depth, self.camera, cells_a_pixel**2 * self.mask.size)
-        mask = _nearest(self.mask.view(np.uint8), (surface.camera.width, surface.camera.height))
+        mask = straightened(self.mask, self.camera).view(np.uint8)
+        mask = _nearest(mask, (surface.camera.width, surface.camera.height))
         return surface, mask.view(bool) & surface.valid
 
     def cloud(self, most: float = math.inf) -> tuple[Points, Array]:

@@ -209,9 +209,8 @@ def joined(parts: Sequence[Glimpse]) -> Glimpse:
 
 
 def world_points(frame: Frame, flat: Array) -> Points:
-    assert frame.camera is not None and frame.depth is not None and frame.T_world_camera is not None
-    rows, columns = np.divmod(flat, frame.rgb.shape[1])
-    points = frame.camera.backproject(np.column_stack([columns, rows]), frame.depth[rows, columns])
+    assert frame.T_world_camera is not None
+    points = frame.points_at(np.column_stack(np.divmod(flat, frame.rgb.shape[1])[::-1]))
     return apply(frame.T_world_camera, points)
 
 

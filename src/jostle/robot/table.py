@@ -77,10 +77,10 @@ def find_table(
 
 
 def _cloud(frame: Frame) -> Points:
-    assert frame.depth is not None and frame.camera is not None
+    assert frame.depth is not None
     step = max(1, round(math.sqrt(frame.depth.size / _SAMPLES)))
     rows, columns = step * np.array(np.nonzero(np.isfinite(frame.depth[::step, ::step])))
-    return frame.camera.backproject(np.column_stack([columns, rows]), frame.depth[rows, columns])
+    return frame.points_at(np.column_stack([columns, rows]))
 
 
 def _level_plane(

@@ -7,7 +7,7 @@ from jostle.runtime.arrays import Array, Depth, Mask, Rgb
 from jostle.runtime.kernels import kernel
 from jostle.segmentation.labels import enclosures
 from jostle.segmentation.scene import Scene
-from jostle.sensing.camera import Camera
+from jostle.sensing.lens import bent
 
 _COLOUR_STEP = 15.0
 """In [grey levels]: where depth is missing, this difference in colour counts as a cell of distance."""
@@ -22,22 +22,14 @@ def pixel_labels(scene: Scene) -> Array:
     labels = cv2.resize(cells, None, fx=2, fy=2, interpolation=cv2.INTER_NEAREST)
     border = np.flatnonzero(cv2.morphologyEx(cells, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)) > 0)
     _refine(labels, cells, border, surface.depth, surface.picture_depth, surface.picture, surface.camera.fx)
-    if any(camera.distortion):
-        labels = _distorted(labels, camera.resized(*labels.shape[::-1]))
+    if camera.distorts:
+        return bent(labels, camera, surface.camera.resized(*labels.shape[::-1]))
     return cv2.resize(labels, (camera.width, camera.height), interpolation=cv2.INTER_NEAREST_EXACT)
 
 
 def overlap(a: Mask, b: Mask) -> float:
     """Intersection over union."""
     return int(np.count_nonzero(a & b)) / max(int(np.count_nonzero(a | b)), 1)
-
-
-def _distorted(picture: Array, camera: Camera) -> Array:
-    pixels = np.indices(picture.shape)[::-1].reshape(2, -1).T
-    straight = (
-        (camera.backproject(pixels) @ camera.matrix[:2].T).reshape(*picture.shape, 2).astype(np.float32)
-    )
-    return cv2.remap(picture, straight[..., 0], straight[..., 1], cv2.INTER_NEAREST)
 
 
 @kernel

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import cv2
 import numpy as np
 
-from jostle.runtime.arrays import Depth, Rgb, Transform
+from jostle.runtime.arrays import Depth, Pixels, Points, Rgb, Transform
 from jostle.runtime.errors import InputError
 from jostle.sensing.camera import Camera, same_proportions
 from jostle.sensing.rig import Rig
@@ -83,6 +83,15 @@ class Frame:
     def pair(self) -> StereoPair | None:
         """Both eyes, if there are two."""
         return self._pair
+
+    def points_at(self, pixels: Pixels) -> Points:
+        """What is seen at `pixels`, in the camera's frame: NaN in holes and outside the picture."""
+        if self.camera is None or (depth := self.depth) is None:
+            raise InputError(f"{self.source or 'The frame'} needs depth and a camera to give points.")
+        x, y = np.rint(np.asarray(pixels, np.float64)).T
+        inside = (x >= 0) & (x < depth.shape[1]) & (y >= 0) & (y < depth.shape[0])
+        flat = np.where(inside, y * depth.shape[1] + x, 0).astype(np.intp)
+        return self.camera.backproject(pixels, np.where(inside, depth.take(flat), np.nan))
 
     def _paired(self) -> StereoPair | None:
         if self.right is None:

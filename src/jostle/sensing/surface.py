@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import cv2
@@ -11,6 +11,7 @@ import numpy as np
 from jostle.runtime.arrays import Array, Depth, Mask, Rgb
 from jostle.runtime.kernels import kernel
 from jostle.sensing.camera import Camera
+from jostle.sensing.lens import straightened
 from jostle.sensing.tangents import local_planes
 
 GRID_AREA = 320 * 240
@@ -50,8 +51,8 @@ class Surface:
         """On a grid of about `area` cells, but no finer than the picture."""
         scale = min(1.0, (area / depth.size) ** 0.5)
         size = max(1, round(camera.width * scale)), max(1, round(camera.height * scale))
-        grid = replace(camera.resized(*size), distortion=())
-        picture, fine_depth = _resampled(rgb, depth, camera.resized(2 * size[0], 2 * size[1]))
+        grid = camera.resized(*size).pinhole
+        picture, fine_depth = _resampled(rgb, depth, camera.resized(2 * size[0], 2 * size[1]), grid)
         depth = _halved(fine_depth)
         noise, window = _noise_and_window(depth, grid)
         points, normals = local_planes(depth, noise, intrinsics(grid), window, JUMP)
@@ -95,17 +96,15 @@ def window_around(cells: Mask, margin: int) -> tuple[slice, slice]:
     return np.s_[max(y - margin, 0) : y + height + margin, max(x - margin, 0) : x + width + margin]
 
 
-def _resampled(rgb: Rgb, depth: Depth, camera: Camera) -> tuple[Rgb, Depth]:
-    """Colour and depth at the size of `camera`, with its distortion undone."""
+def _resampled(rgb: Rgb, depth: Depth, camera: Camera, grid: Camera) -> tuple[Rgb, Depth]:
+    """Colour and depth at the size of `camera`, or, with its lens undone, at twice that of `grid`."""
     size = camera.width, camera.height
     rgb = cv2.resize(rgb, size, interpolation=cv2.INTER_AREA if size[0] < rgb.shape[1] else cv2.INTER_CUBIC)
     depth = cv2.resize(depth, size, interpolation=cv2.INTER_NEAREST_EXACT)
-    if not any(camera.distortion):
+    if not camera.distorts:
         return rgb, depth
-    lens = np.array(camera.distortion)
-    x, y = cv2.initUndistortRectifyMap(camera.matrix, lens, np.eye(3), camera.matrix, size, cv2.CV_32FC1)
-    rgb = cv2.remap(rgb, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
-    return rgb, cv2.remap(depth, x, y, cv2.INTER_NEAREST, borderValue=(np.nan,))
+    fine = grid.resized(2 * grid.width, 2 * grid.height)
+    return straightened(rgb, camera, fine), straightened(depth, camera, fine)
 
 
 def _noise_and_window(depth: Depth, camera: Camera) -> tuple[Array, int]:

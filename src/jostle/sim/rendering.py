@@ -54,7 +54,7 @@ def look_at(eye: Sequence[float] | Array, target: Sequence[float] | Array) -> Tr
 
 def render(bodies: Sequence[Body], camera: Camera, T_world_camera: Transform, light: Light) -> Rendering:
     """For stereo, render from each eye."""
-    if any(camera.distortion):
+    if camera.distorts:
         raise InputError("The simulated camera has no lens distortion. Give it a camera without any.")
     T_camera_world = inverse(T_world_camera)
     fine = _colour(

@@ -10,10 +10,8 @@ import numpy as np
 
 from jostle.runtime.arrays import Array, Depth, Mask, Pixels, Points, Rgb
 from jostle.sensing.camera import Camera
+from jostle.sensing.lens import bent, sources
 from jostle.sensing.rig import Rig
-
-_MAX_GROWTH = 2.0
-"""Of a picture's sides. Wide lenses and turned eyes would stretch their corners without bound."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,9 +40,9 @@ class Rectified:
         rotation = _along_baseline(rig)
         rotations = rotation, rotation @ rig.T_left_right[:3, :3]
         focal = camera.fx * min(1.0, math.sqrt(most_pixels / (camera.width * camera.height)))
-        (x0, y0), (x1, y1) = focal * _field_of_view(camera, rotations[0])
+        (x0, y0), (x1, y1) = focal * camera.field_of_view(rotations[0])
         height, width = round(y1 - y0), round(x1 - x0)
-        middle = focal * _field_of_view(rig.right, rotations[1])[:, 0].mean()
+        middle = focal * rig.right.field_of_view(rotations[1])[:, 0].mean()
         size = max(width, 1), max(height, 1)
         cameras = [Camera(*size, focal, focal, cx - 0.5, -y0 - 0.5) for cx in (-x0, width / 2 - middle)]
         eyes = list(map(_eye, (left, right), (camera, rig.right), cameras, rotations))
@@ -70,17 +68,14 @@ class Rectified:
             np.float32
         )
         depth = depth * (across + down[:, None])
-        if not any(camera.distortion):  # Ten times as fast as the general map.
+        if not camera.distorts:  # Ten times as fast as the general map.
             warp, flags = (
                 own.matrix @ rotation @ np.linalg.inv(camera.matrix),
                 cv2.INTER_NEAREST | cv2.WARP_INVERSE_MAP,
             )
             size = camera.width, camera.height
             return np.asarray(cv2.warpPerspective(depth, warp, size, flags=flags, borderValue=(np.nan,)))
-        x, y = cv2.initInverseRectificationMap(
-            camera.matrix, _lens(camera), rotation, own.matrix, (camera.width, camera.height), cv2.CV_32FC1
-        )
-        return cv2.remap(depth, x, y, cv2.INTER_NEAREST, borderValue=(np.nan,))
+        return bent(depth, camera, own, rotation)
 
     def _depth(self, disparities: Array) -> Array:
         """NaN within half a pixel of infinity, where it could be anything."""
@@ -96,26 +91,13 @@ def _along_baseline(rig: Rig) -> Array:
     return np.array([x, y, np.cross(x, y)])
 
 
-def _field_of_view(camera: Camera, rotation: Array) -> Array:
-    """The least and the greatest x / z and y / z of the turned picture's outer edge."""
-    steps = np.linspace(0, 1, 9)
-    grid = np.stack(np.meshgrid(steps * camera.width, steps * camera.height), axis=-1).reshape(-1, 2) - 0.5
-    rays = camera.backproject(grid) @ rotation.T
-    slopes = rays[:, :2] / np.maximum(rays[:, 2:], 1e-3)
-    middle = slopes[len(slopes) // 2]
-    reach = _MAX_GROWTH / 2 * max(camera.width / camera.fx, camera.height / camera.fy)
-    return np.asarray(np.clip([slopes.min(axis=0), slopes.max(axis=0)], middle - reach, middle + reach))
-
-
 def _eye(rgb: Rgb, real: Camera, camera: Camera, rotation: Array) -> Eye:
     if (scale := camera.fx / real.fx) < 0.8:  # Interpolation alone would alias.
         real = real.resized(max(1, round(scale * real.width)), max(1, round(scale * real.height)))
         rgb = cv2.resize(rgb, (real.width, real.height), interpolation=cv2.INTER_AREA)
     if _is_same(real, camera, rotation):
         return Eye(rgb, np.ones(rgb.shape[:2], bool), camera, rotation)
-    x, y = cv2.initUndistortRectifyMap(
-        real.matrix, _lens(real), rotation, camera.matrix, (camera.width, camera.height), cv2.CV_32FC1
-    )
+    x, y = sources(real, camera, rotation)
     seen = (x > -1) & (x < real.width) & (y > -1) & (y < real.height)
     return Eye(
         cv2.remap(rgb, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE), seen, camera, rotation
@@ -123,9 +105,5 @@ def _eye(rgb: Rgb, real: Camera, camera: Camera, rotation: Array) -> Eye:
 
 
 def _is_same(real: Camera, camera: Camera, rotation: Array) -> bool:
-    alike = (real.width, real.height) == (camera.width, camera.height) and not any(real.distortion)
+    alike = (real.width, real.height) == (camera.width, camera.height) and not real.distorts
     return alike and np.allclose(real.matrix @ rotation, camera.matrix, rtol=0, atol=1e-3)
-
-
-def _lens(camera: Camera) -> Array:
-    return np.array(camera.distortion or (0.0,) * 4)
