@@ -63,7 +63,7 @@ def test_any_camera_document_gives_a_camera_or_a_message(changes):
 @given(st.lists(st.floats().map(repr) | st.text("0123456789.-e ", max_size=4), min_size=2, max_size=5))
 def test_any_numbers_give_intrinsics_or_a_message(parts):
     with suppress(InputError):
-        assert read_calibration(",".join(parts)).intrinsics == tuple(map(float, parts))
+        assert read_calibration(",".join(parts)).intrinsics.numbers == tuple(map(float, parts))
 
 
 @given(st.dictionaries(st.sampled_from(list(PoseLine.model_fields)), json_values))

@@ -115,7 +115,7 @@ def test_named_depth_folder_and_units(recording, rgb):
     ("name", "values", "cause"),
     [
         ("d.png", flat(9, np.uint8), "is 8-bit"),
-        ("d.png", flat(9)[:32], "96×32, but its picture is 96×64"),
+        ("d.png", flat(900)[:32], "96×32, but its picture is 96×64"),
         ("d.npy", np.array([{"code": 1}]), "not a plain NumPy array"),
         ("d.npy", np.zeros((64, 96, 3)), "not one number a pixel"),
     ],

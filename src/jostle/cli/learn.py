@@ -56,17 +56,18 @@ def learn(
     """Learn objects from pictures of them, or from a move. Makes the library if there is none."""
     if moved and (box or width):
         raise typer.BadParameter("--moved finds the outline and the size itself: leave out --box and --width")
-    if frames and not moved:
-        raise typer.BadParameter("--frames goes with --moved")
     prepare_process()
     from jostle.formats.frames import open_inputs
     from jostle.formats.references import list_references
+    from jostle.formats.streams import is_stream
     from jostle.library import Library
     from jostle.library.learning import Hints
     from jostle.report.learned import Lessons
     from jostle.report.page import Page
     from jostle.report.tables import learned_table
 
+    if frames and not moved and not all(map(is_stream, paths)):
+        raise typer.BadParameter("--frames goes with --moved, or with a video, a bag or a camera")
     batch = Batch(complain, jobs)
     if moved:
         inputs = open_inputs(
@@ -74,7 +75,9 @@ def learn(
         ).complete()
         files = inputs.files
     else:
-        references = list(batch.sift(list_references(paths, camera, depth or (), right or (), baseline)))
+        references = list(
+            batch.sift(list_references(paths, camera, depth or (), right or (), baseline, frames))
+        )
         files = [reference.shot.path for reference in references]
     if not files:
         raise typer.Exit(1)

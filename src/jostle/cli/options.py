@@ -56,15 +56,18 @@ Jobs = Annotated[
 ]
 Seed = Annotated[int, typer.Option(min=0, metavar="N", help="The same input and seed give the same result.")]
 Camera = Annotated[
-    str | None, typer.Option(metavar="FILE|fx,fy,cx,cy", help="The calibration, which poses need.")
+    list[str] | None,
+    typer.Option(
+        metavar="FILE|fx,fy,cx,cy", help="The calibration, which poses need. Twice, if it is two files."
+    ),
 ]
 Depth = Annotated[
     list[Path] | None,
-    typer.Option(metavar="PATH", help="A folder of depth files, or a file: once for each picture."),
+    typer.Option(metavar="PATH", help="A folder of depth files, a file for each picture, or a bag's topic."),
 ]
 Right = Annotated[
     list[Path] | None,
-    typer.Option(metavar="PATH", help="A folder of right eye's pictures, or one: once for each picture."),
+    typer.Option(metavar="PATH", help="A folder of right pictures, one for each picture, or a bag's topic."),
 ]
 Baseline = Annotated[
     float | None, typer.Option(metavar="METRES", help="Between the eyes of a rectified stereo pair.")

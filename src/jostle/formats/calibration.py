@@ -1,8 +1,13 @@
-"""A calibration, from a file or from four numbers."""
+"""A calibration, from files or from four numbers."""
+
+from __future__ import annotations
 
 import math
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -17,28 +22,85 @@ _MIN_FOCAL = 0.05
 """As a share of the longer side: a view of 169°."""
 
 
+_FISHEYES = ("equidistant", "equi", "fisheye", "opencvfisheye", "kannalabrandt", "kannalabrandt4", "kb4")
+
+_PLAIN_LENSES = ("", "none", "plumbbob", "rationalpolynomial", "radtan", "radialtangential", "opencv")
+"""And RealSense's three kinds of Brown-Conrady, which its SDK projects as OpenCV does, to 0.001 px."""
+
+CameraSource: TypeAlias = Camera | str | Path | Sequence[str | Path]
+"""A camera, the text `fx,fy,cx,cy`, a calibration file, or the two files of one calibration."""
+
+
+class Lens(NamedTuple):
+    """As `Camera` takes it."""
+
+    distortion: tuple[float, ...] = ()
+    fisheye: bool = False
+
+    @classmethod
+    def named(cls, model: str, values: Sequence[float]) -> Lens:
+        """By the name that ROS, Kalibr or RealSense gives its `model`."""
+        name = re.sub(r"[\W_]", "", model.casefold()).removeprefix("distortion")
+        if name in _FISHEYES:
+            return cls(tuple(values if any(values[4:]) else values[:4]), fisheye=True)
+        if name in _PLAIN_LENSES or name.endswith("brownconrady"):
+            return cls(tuple(values) if any(values) else ())
+        raise InputError(
+            f"The lens model {model!r} is not one that jostle has. Use plumb_bob or equidistant."
+        )
+
+
+@dataclass(frozen=True)
+class Sizeless:
+    """Intrinsics that are taken to be those of whichever picture they meet."""
+
+    numbers: tuple[float, ...]
+    """fx, fy, cx and cy."""
+    lens: Lens
+    leeway: float = 0.5
+    """How far from the middle the principal point may be, as a share of the side. Only it can show that the
+    numbers are for another size."""
+
+
+class DepthSensor(NamedTuple):
+    """Where depth does not come in the pixels of the colour picture."""
+
+    camera: Camera
+    T_camera_depth: Transform
+
+
 @dataclass(frozen=True, eq=False)
 class Calibration:
     source: str
     """Where it came from, for messages."""
-    intrinsics: Camera | tuple[float, float, float, float]
-    """Bare fx, fy, cx, cy are taken to be those of whichever upright picture they meet."""
+    intrinsics: Camera | Sizeless
     depth_units_per_m: float | None = None
-    right: Camera | None = None
+    right: Camera | Sizeless | None = None
     """The right eye, if it differs from the left."""
     T_left_right: Transform | None = None
     baseline_m: float | None = None
     """Alone, that of rectified pictures. With `T_left_right`, the length that its translation is given."""
+    in_metres: bool = True
+    """False if the translation is in the unit that the chessboard was measured in, whatever that was."""
+    depth: DepthSensor | None = None
 
     @property
     def is_stereo(self) -> bool:
         return self.T_left_right is not None or self.baseline_m is not None
 
+    def overridden_by(self, given: Calibration | None) -> Calibration:
+        """The user's calibration, with what only the recording's own tells of its depth and its right eye."""
+        if given is None:
+            return self
+        units_per_m, depth = given.depth_units_per_m or self.depth_units_per_m, given.depth or self.depth
+        eyes = given if given.is_stereo else replace(self, source=given.source, intrinsics=given.intrinsics)
+        return replace(eyes, depth_units_per_m=units_per_m, depth=depth)
+
     def camera_of(self, picture: Picture) -> tuple[Camera, Orientation]:
         """The camera of the upright `picture`, and how the calibrated one was turned to give it."""
         height, width = picture.rgb.shape[:2]
         if not isinstance(self.intrinsics, Camera):
-            return self._centred(self._checked(Camera(width, height, *self.intrinsics))), UPRIGHT
+            return self._sized(self.intrinsics, width, height), UPRIGHT
         size = self.intrinsics.width, self.intrinsics.height
         for orientation in (picture.orientation, UPRIGHT):
             stored = (height, width) if orientation.swaps else (width, height)
@@ -52,6 +114,11 @@ class Calibration:
 
     def rig_of(self, left: Picture, right: Picture) -> Rig:
         """Between the two upright pictures."""
+        if not self.in_metres and self.baseline_m is None:
+            raise InputError(
+                f"{self.source} gives T in the unit of its chessboard, which is not the metre. "
+                "Add --baseline METRES, the distance between the eyes."
+            )
         camera, turn = replace(self, intrinsics=self.right or self.intrinsics).camera_of(right)
         if not isinstance(self.intrinsics, Camera) and left.rgb.shape != right.rgb.shape:
             raise InputError(
@@ -71,29 +138,35 @@ class Calibration:
             )
         return camera
 
-    def _centred(self, camera: Camera) -> Camera:
-        """Four numbers carry no size, so only their principal point can show that they are for another."""
-        if not (0 <= camera.cx <= camera.width and 0 <= camera.cy <= camera.height):
+    def _sized(self, bare: Sizeless, width: int, height: int) -> Camera:
+        fx, fy, cx, cy = bare.numbers
+        if (aside := max(abs(cx / width - 0.5), abs(cy / height - 0.5))) > bare.leeway:
             raise InputError(
-                f"The camera {self.source} has its principal point outside this picture of "
-                f"{camera.width}×{camera.height}, so it seems to be for another size. "
-                "Give a camera.json with the width and height that it is for."
+                f"The camera {self.source} has its principal point "
+                f"{'outside' if aside > 0.5 else 'far from the middle of'} this picture of {width}×{height}, "
+                "so it seems to be for another size. Give a file with the width and height that it is for."
             )
-        return camera
+        return self._checked(Camera(width, height, fx, fy, cx, cy, *bare.lens))
 
 
-def read_calibration(camera: Camera | str | Path) -> Calibration:
-    """Of a `Camera`, a `camera.json`, or the text `fx,fy,cx,cy`."""
+def read_calibration(camera: CameraSource) -> Calibration:
     if isinstance(camera, Camera):
         return Calibration("The camera", camera)
-    if isinstance(camera, str) and "," in camera and not Path(camera).exists():
-        return Calibration(camera, _four_numbers(camera))
-    from jostle.formats.camera_file import read_camera_file  # pydantic is slow to load.
+    names = [camera] if isinstance(camera, str | Path) else camera
+    if len(names) == 1 and isinstance(text := names[0], str) and "," in text and not Path(text).exists():
+        return Calibration(text, Sizeless(_four_numbers(text), Lens()))
+    from jostle.formats.dialects import read_calibration_files  # pydantic is slow to load.
 
-    document = read_camera_file(Path(camera))
-    left, right, rows = document.as_camera(), document.right_camera(), document.rows_left_right
-    T_left_right = None if rows is None else np.array(rows)
-    return Calibration(str(camera), left, document.units_per_m, right, T_left_right, document.baseline_m)
+    return read_calibration_files([Path(name) for name in names])
+
+
+def units_per_metre(depth_scale: float) -> float:
+    """`depth_scale` has three meanings, but for units from 0.01 to 10 mm their values do not overlap."""
+    if depth_scale < 0.01:  # RealSense: metres a unit, as a float32 that is never quite 0.001.
+        return float(f"{1 / depth_scale:.6g}")
+    return (
+        1000 / depth_scale if depth_scale < 100 else depth_scale
+    )  # BOP: [mm] a unit. Open3D: units a metre.
 
 
 def _four_numbers(text: str) -> tuple[float, float, float, float]:

@@ -1,77 +1,85 @@
 """jostle's own `camera.json`."""
 
 import math
-from pathlib import Path
 
+import numpy as np
 from pydantic import PositiveFloat, PositiveInt, model_validator
 
-from jostle.formats.documents import Document, RigidRows, parse, read_text
-from jostle.runtime.limits import MAX_CALIBRATION_BYTES
+from jostle.formats.calibration import Calibration, DepthSensor, units_per_metre
+from jostle.formats.documents import Document, RigidRows
+from jostle.runtime.errors import InputError
 from jostle.sensing.camera import Camera
-from jostle.sensing.rig import check_baseline
+from jostle.sensing.rig import BASELINES_M, check_baseline
 
-_EXAMPLE = '{"width": 640, "height": 480, "fx": 525.0, "fy": 525.0, "cx": 319.5, "cy": 239.5}'
+EXAMPLE = '{"width": 640, "height": 480, "fx": 525.0, "fy": 525.0, "cx": 319.5, "cy": 239.5}'
 
 
-class RightEye(Document):
-    """Its size is the left eye's unless it is given."""
+class Intrinsics(Document):
+    fx: PositiveFloat
+    fy: PositiveFloat
+    cx: float
+    cy: float
+    distortion: tuple[float, ...] | None = None
+    fisheye: bool = False
+
+    def sized(self, width: int, height: int) -> Camera:
+        return Camera(width, height, self.fx, self.fy, self.cx, self.cy, self.distortion or (), self.fisheye)
+
+
+class SecondSensor(Intrinsics):
+    """Its size is the colour camera's unless it is given."""
 
     width: PositiveInt | None = None
     height: PositiveInt | None = None
-    fx: PositiveFloat
-    fy: PositiveFloat
-    cx: float
-    cy: float
-    distortion: tuple[float, ...] | None = None
+
+    def beside(self, camera: Camera) -> Camera:
+        return self.sized(self.width or camera.width, self.height or camera.height)
+
+
+class RightEye(SecondSensor):
     T_left_right: RigidRows | None = None
 
 
-class CameraFile(Document):
+class DepthEye(SecondSensor):
+    T_camera_depth: RigidRows
+
+
+class CameraFile(Intrinsics):
     width: PositiveInt
     height: PositiveInt
-    fx: PositiveFloat
-    fy: PositiveFloat
-    cx: float
-    cy: float
-    distortion: tuple[float, ...] | None = None
     depth_units_per_m: PositiveFloat | None = None
     depth_scale: PositiveFloat | None = None
     baseline_m: float | None = None
     right: RightEye | None = None
     T_left_right: RigidRows | None = None
+    depth_camera: DepthEye | None = None
 
     def as_camera(self) -> Camera:
-        return Camera(self.width, self.height, self.fx, self.fy, self.cx, self.cy, self.distortion or ())
+        return self.sized(self.width, self.height)
 
-    def right_camera(self) -> Camera | None:
-        if (eye := self.right) is None:
-            return None
-        size = eye.width or self.width, eye.height or self.height
-        return Camera(*size, eye.fx, eye.fy, eye.cx, eye.cy, eye.distortion or ())
-
-    @property
-    def rows_left_right(self) -> list[list[float]] | None:
-        return (self.right.T_left_right if self.right else None) or self.T_left_right
-
-    @property
-    def units_per_m(self) -> float | None:
-        """`depth_scale` has three meanings, but for units from 0.01 to 10 mm their values do not overlap."""
-        if self.depth_units_per_m or (scale := self.depth_scale) is None:
-            return self.depth_units_per_m
-        if scale < 0.01:  # RealSense: metres a unit.
-            return 1 / scale
-        return 1000 / scale if scale < 100 else scale  # BOP: millimetres a unit. Open3D: units a metre.
+    def as_calibration(self, source: str) -> Calibration:
+        camera, sensor = self.as_camera(), self.depth_camera
+        rows = (self.right.T_left_right if self.right else None) or self.T_left_right
+        if self.baseline_m is not None:
+            check_baseline(self.baseline_m)
+        elif rows is not None:
+            check_baseline(math.hypot(*(row[3] for row in rows[:3])))
+        if (
+            sensor is not None
+            and (apart := math.hypot(*(r[3] for r in sensor.T_camera_depth[:3]))) > BASELINES_M[1]
+        ):
+            raise InputError(f"By T_camera_depth, the sensors are {apart:g} m apart. Give it in metres.")
+        return Calibration(
+            source,
+            camera,
+            self.depth_units_per_m or (units_per_metre(self.depth_scale) if self.depth_scale else None),
+            self.right.beside(camera) if self.right else None,
+            None if rows is None else np.array(rows),
+            self.baseline_m,
+            depth=DepthSensor(sensor.beside(camera), np.array(sensor.T_camera_depth)) if sensor else None,
+        )
 
     @model_validator(mode="after")
     def _is_a_camera(self) -> "CameraFile":
-        self.as_camera()
-        self.right_camera()
-        if self.baseline_m is not None:
-            check_baseline(self.baseline_m)
-        elif (rows := self.rows_left_right) is not None:
-            check_baseline(math.hypot(*(row[3] for row in rows[:3])))
+        self.as_calibration("")
         return self
-
-
-def read_camera_file(path: Path) -> CameraFile:
-    return parse(CameraFile, read_text(path, MAX_CALIBRATION_BYTES), str(path), _EXAMPLE)

@@ -5,16 +5,16 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache
+from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from jostle.formats.calibration import Calibration, read_calibration
-from jostle.formats.layout import Folder
+from jostle.formats.calibration import Calibration, CameraSource, read_calibration
+from jostle.formats.layout import SCENE_CAMERA, Folder
 from jostle.formats.shots import Shot
 from jostle.runtime.errors import InputError
-from jostle.sensing.camera import Camera
 from jostle.sensing.rig import check_baseline
 
 if TYPE_CHECKING:
@@ -24,20 +24,31 @@ if TYPE_CHECKING:
 class Companions:
     """Finds them by the layout of the folders, reading each folder and each calibration once."""
 
-    def __init__(self, camera: Camera | str | Path | None = None, baseline_m: float | None = None) -> None:
+    def __init__(self, camera: CameraSource | None = None, baseline_m: float | None = None) -> None:
         """`camera` and `baseline_m` take the place of what any calibration in the folders says."""
         if baseline_m is not None:
             check_baseline(baseline_m)
         self.baseline_m = baseline_m
-        self.calibration = None if camera is None else self._read(camera)
+        self.calibration = self._read(camera) if camera else None
         self.folder = cache(Folder)
         self._read_calibration = cache(self._read)
         self._poses = cache(self._read_poses)
+        self._listed = cache(self._read_listed)
 
-    def pictures_in(self, path: Path) -> list[Path]:
-        """Of a folder of pictures, or of a recording."""
+    def shots_in(self, path: Path) -> list[Shot]:
+        """Of a folder of pictures, a recording, or a folder of BOP's scenes, which each count from 0."""
         folder = self.folder(path)
-        return (self.folder(folder.colour_folder).pictures if folder.colour_folder else []) or folder.pictures
+        if folder.is_tum:
+            return list(self._listed(path).values())
+        pictures = (
+            self.folder(folder.colour_folder).pictures if folder.colour_folder else []
+        ) or folder.pictures
+        if pictures:
+            return list(map(self.shot, pictures, count()))
+        files = (
+            file for levels in ("*", "*/*") for file in sorted(path.glob(f"{levels}/{SCENE_CAMERA}.json"))
+        )
+        return [shot for file in files for shot in self.shots_in(file.parent)]
 
     def shot(self, picture: Path, number: int = 0) -> Shot:
         folder = self.folder(picture.parent)
@@ -46,7 +57,11 @@ class Companions:
         if recording is None:
             return replace(shot, calibration=self._calibration_in(folder.path)) if depth else shot
         depth = depth or self.folder(recording / "depth").depth_of(picture)
+        if (listed := self._listed(recording).get(picture.name)) is not None:
+            return replace(listed, path=picture, number=number, mask_path=shot.mask_path)
         calibration, line = self._calibration_in(recording), self._poses(folder, recording).get(picture.name)
+        if line and line.camera and not self.calibration:
+            calibration = self._with_baseline(line.camera.as_calibration(str(recording / "poses.jsonl")))
         if calibration and line and line.T_left_right:
             calibration = replace(
                 calibration, T_left_right=np.array(line.T_left_right), baseline_m=self.baseline_m
@@ -92,13 +107,31 @@ class Companions:
             )
         return paths
 
-    def _read(self, camera: Camera | str | Path) -> Calibration:
-        calibration = read_calibration(camera)
+    def _read(self, camera: CameraSource) -> Calibration:
+        return self._with_baseline(read_calibration(camera))
+
+    def _with_baseline(self, calibration: Calibration) -> Calibration:
         return replace(calibration, baseline_m=self.baseline_m or calibration.baseline_m)
 
     def _calibration_in(self, path: Path) -> Calibration | None:
         file = self.folder(path).camera_file
         return self.calibration or (self._read_calibration(file) if file else None)
+
+    def _read_listed(self, recording: Path) -> dict[str, Shot]:
+        """What the files of TUM's or BOP's layout say, by the name of the picture."""
+        folder = self.folder(recording)
+        if folder.is_tum:
+            from jostle.formats.tum import read_tum  # pydantic is slow to load.
+
+            shots = read_tum(recording, self._calibration_in(recording))
+        elif folder.scene_camera_file and folder.colour_folder:
+            from jostle.formats.bop_scene import read_bop_scene
+
+            colour, depth = self.folder(folder.colour_folder), self.folder(recording / "depth")
+            shots = read_bop_scene(folder.scene_camera_file, colour, depth, self.calibration)
+        else:
+            return {}
+        return {shot.path.name: shot for shot in shots}
 
     def _read_poses(self, colour: Folder, recording: Path) -> dict[str, PoseLine]:
         """By the name of the picture."""

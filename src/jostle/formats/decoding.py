@@ -1,6 +1,7 @@
 """Picture files to pixels, with every failure turned into a message."""
 
 from dataclasses import dataclass
+from io import BytesIO
 from pathlib import Path
 
 from PIL import ExifTags, Image, UnidentifiedImageError
@@ -22,10 +23,10 @@ class Decoded:
     """From `image` to the upright picture: the decoders of TIFF and HEIC turn it themselves."""
 
 
-def decode(path: Path) -> Decoded:
-    """The first picture in a file, whose content decides the format."""
+def decode(path: Path, content: bytes | None = None) -> Decoded:
+    """The first picture in a file, whose content decides the format. `content` may stand for the file."""
     try:
-        with _open(path) as image:
+        with _open(path if content is None else BytesIO(content)) as image:
             if image.width * image.height > MAX_PIXELS:
                 raise Image.DecompressionBombError
             tag = image.info.get("original_orientation") or _orientation_tag(image)
@@ -34,7 +35,8 @@ def decode(path: Path) -> Decoded:
     except Image.DecompressionBombError:
         raise InputError(f"{path} has over {MAX_PIXELS // 10**6} megapixels. Save it smaller.") from None
     except UnidentifiedImageError:
-        cause = "is not a picture, or its header is damaged" if path.stat().st_size else "is empty"
+        size = path.stat().st_size if content is None else len(content)
+        cause = "is not a picture, or its header is damaged" if size else "is empty"
         raise InputError(f"{path} {cause}. Save it again as JPEG, PNG, HEIC, WebP or TIFF.") from None
     except Exception as error:  # Pillow's decoders raise many kinds of error on damaged bytes.
         if isinstance(error, OSError) and error.strerror:
@@ -47,7 +49,7 @@ def unreadable(path: Path, error: OSError) -> InputError:
     return InputError(f"{path} cannot be read: {error.strerror}. Check the path and its permissions.")
 
 
-def _open(path: Path) -> Image.Image:
+def _open(path: Path | BytesIO) -> Image.Image:
     try:
         return Image.open(path, formats=_FORMATS)
     except UnidentifiedImageError:

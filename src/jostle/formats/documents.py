@@ -1,4 +1,4 @@
-"""JSON that is checked against a schema, with messages that name the field."""
+"""Documents that are checked against a schema, with messages that name the field."""
 
 import json
 from pathlib import Path
@@ -23,7 +23,7 @@ class Document(BaseModel):
 D = TypeVar("D", bound=Document)
 
 
-def _rigid(rows: list[list[float]]) -> list[list[float]]:
+def rigid_rows(rows: list[list[float]]) -> list[list[float]]:
     if [len(row) for row in rows] != [4] * 4 or rows[3] != [0, 0, 0, 1]:
         raise ValueError("expected 4 rows of 4 numbers, the last being 0, 0, 0, 1")
     rotation = np.array(rows)[:3, :3].clip(-2, 2)
@@ -32,7 +32,7 @@ def _rigid(rows: list[list[float]]) -> list[list[float]]:
     return rows
 
 
-RigidRows = Annotated[list[list[float]], AfterValidator(_rigid)]
+RigidRows = Annotated[list[list[float]], AfterValidator(rigid_rows)]
 """A transform, row by row."""
 
 
@@ -49,18 +49,25 @@ def read_text(path: Path, max_bytes: int) -> str:
 
 def parse(schema: type[D], text: str, where: str, example: str) -> D:
     """`text` as a `schema`. An error starts with `where`, and ends with the `example`."""
+    cure = f"Write it like {example}"
+    return validated(schema, parse_json(text, where, cure), where, cure)
+
+
+def parse_json(text: str, where: str, cure: str) -> object:
     try:
-        return schema.model_validate(json.loads(text))
-    except ValidationError as error:
-        faults = [f"{'.'.join(map(str, e['loc'])) or 'all of it'}: {e['msg']}" for e in error.errors()]
-        raise InputError(
-            f"{where} is not valid ({'; '.join(faults[:6])}). Write it like {example}"
-        ) from error
+        return json.loads(text)
     except json.JSONDecodeError as error:
         near = text[max(error.pos - 20, 0) : error.pos + 20]
         raise InputError(
-            f"{where} is not JSON ({error.msg}, near {near!r}). "
-            f"Write it like {example}, with no comments or trailing commas."
+            f"{where} is not JSON ({error.msg}, near {near!r}). {cure}, with no comments or trailing commas."
         ) from error
     except (ValueError, RecursionError) as error:
-        raise InputError(f"{where} is not JSON ({error}). Write it like {example}") from error
+        raise InputError(f"{where} is not JSON ({error}). {cure}") from error
+
+
+def validated(schema: type[D], values: object, where: str, cure: str) -> D:
+    try:
+        return schema.model_validate(values)
+    except ValidationError as error:
+        faults = [f"{'.'.join(map(str, e['loc'])) or 'all of it'}: {e['msg']}" for e in error.errors()]
+        raise InputError(f"{where} is not valid ({'; '.join(faults[:6])}). {cure}") from error

@@ -1,4 +1,4 @@
-"""Pictures, folders, recordings and videos as one stream of frames."""
+"""Pictures, folders, recordings, videos, bags and cameras as one stream of frames."""
 
 from __future__ import annotations
 
@@ -10,12 +10,12 @@ from itertools import count
 from pathlib import Path
 from typing import TypeAlias
 
+from jostle.formats.calibration import CameraSource
 from jostle.formats.companions import Companions
-from jostle.formats.layout import VIDEO_SUFFIXES
+from jostle.formats.live import Live
 from jostle.formats.shots import Shot
-from jostle.formats.video import Video
+from jostle.formats.streams import Stream, bag_in, is_stream, open_stream
 from jostle.runtime.errors import InputError
-from jostle.sensing.camera import Camera
 from jostle.sensing.frame import Frame
 
 Paths: TypeAlias = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
@@ -27,19 +27,33 @@ _ALL = range(sys.maxsize)
 class Inputs:
     """What some paths hold. Iterating gives each shot, and the error in place of an input that is bad."""
 
-    parts: Sequence[Shot | Video | InputError]
+    parts: Sequence[Shot | Stream | InputError]
 
     def __iter__(self) -> Iterator[Shot | InputError]:
         for part in self.parts:
             try:
-                yield from part.shots() if isinstance(part, Video) else [part]
+                yield from [part] if isinstance(part, Shot | InputError) else part.shots()
             except InputError as error:
                 yield error
 
     @property
     def total(self) -> int | None:
-        """How many items there are, unless a video hides it."""
-        return None if any(isinstance(part, Video) for part in self.parts) else len(self.parts)
+        """How many items there are, unless a stream hides it."""
+        return len(self.parts) if all(isinstance(part, Shot | InputError) for part in self.parts) else None
+
+    @property
+    def live(self) -> list[Live]:
+        """The cameras among them. Reading ahead of one falls behind it, and no frame comes twice."""
+        return [part for part in self.parts if isinstance(part, Live)]
+
+    @property
+    def continuous(self) -> bool:
+        """Whether each frame follows from the one before: one stream, or one recording that gives times."""
+        shots = [part for part in self.parts if isinstance(part, Shot)]
+        if len(shots) < len(self.parts):
+            return len(self.parts) == 1 and self.total is None
+        timed = all(shot.time is not None for shot in shots)
+        return timed and len({shot.path.parent for shot in shots}) == 1
 
     def complete(self) -> Inputs:
         """These inputs, or the error of the first that is missing or empty."""
@@ -56,17 +70,17 @@ class Inputs:
 def read_frames(
     inputs: Paths,
     *,
-    camera: Camera | str | Path | None = None,
+    camera: CameraSource | None = None,
     depth: Paths = (),
     right: Paths = (),
     baseline: float | None = None,
     frames: range | None = None,
 ) -> Iterator[Frame]:
-    """The frames of a picture, a folder, a recording or a video, or of a list of them, read one by one.
+    """The frames of a picture, folder, recording, video, bag or camera, or of a list of them, one by one.
 
-    `camera` (also a file, or the text `fx,fy,cx,cy`), `baseline` [m], `depth` and `right` (each a folder, or
-    a file for each picture) take the place of what the layout gives. `frames` chooses frames by number, and
-    they keep their numbers.
+    `camera` (also one or two files, or the text `fx,fy,cx,cy`), `baseline` [m], `depth` and `right` (each a
+    folder, a file for each picture, or a bag's topic) take the place of what the input gives. `frames`
+    chooses frames by number, and they keep their numbers.
     """
     opened = open_inputs(inputs, camera=camera, depth=depth, right=right, baseline=baseline, frames=frames)
     return map(read_frame, opened)
@@ -82,34 +96,44 @@ def read_frame(item: Shot | InputError) -> Frame:
 def open_inputs(
     inputs: Paths,
     *,
-    camera: Camera | str | Path | None = None,
+    camera: CameraSource | None = None,
     depth: Paths = (),
     right: Paths = (),
     baseline: float | None = None,
     frames: range | None = None,
 ) -> Inputs:
-    """List what `read_frames` would read. Each folder and video counts from 0, as do the loose pictures."""
+    """List what `read_frames` would read. Each folder and stream counts from 0, as do the loose pictures."""
     companions, numbers, loose = Companions(camera, baseline), _ALL if frames is None else frames, count()
-    parts: list[Shot | Video | InputError] = []
-    for path in as_paths(inputs):
-        if path.is_dir():
-            pictures = companions.pictures_in(path)
-            parts += map(companions.shot, pictures, count()) if pictures else [no_pictures(path)]
+    parts: list[Shot | Stream | InputError] = []
+    paths, named = as_paths(inputs), (as_paths(depth), as_paths(right))
+    for path in paths:
+        if is_stream(path):
+            parts.append(stream_or_error(path, companions, numbers, *named))
+        elif path.is_dir():
+            parts += companions.shots_in(path) or [no_pictures(path)]
         elif not path.exists():
             parts.append(missing(path))
-        elif path.suffix.lower() in VIDEO_SUFFIXES:
-            parts.append(Video(path, companions.calibration, numbers))
         elif not companions.folder(path.parent).is_companion(path):
             parts.append(companions.shot(path, next(loose)))
     if not parts:
         raise only_companions()
     pictured = [part for part in parts if isinstance(part, Shot)]
-    shots = iter(companions.with_named(pictured, as_paths(depth), as_paths(right)))
+    are_topics = not pictured and any(map(bag_in, paths))
+    shots = iter([] if are_topics else companions.with_named(pictured, *named))
     parts = [next(shots) if isinstance(part, Shot) else part for part in parts]
     chosen = [part for part in parts if not isinstance(part, Shot) or part.number in numbers]
     if not chosen:
         raise InputError(f"No frame has a number that was asked for. There are {len(parts)}, counted from 0.")
     return Inputs(chosen)
+
+
+def stream_or_error(
+    path: Path, companions: Companions, numbers: range, depth: Sequence[Path], right: Sequence[Path]
+) -> Stream | InputError:
+    try:
+        return open_stream(path, companions, numbers, depth, right)
+    except InputError as error:
+        return error
 
 
 def as_paths(paths: Paths) -> list[Path]:

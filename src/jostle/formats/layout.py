@@ -13,10 +13,12 @@ PICTURE_SUFFIXES = frozenset(
     | {".tif", ".tiff", ".bmp", ".gif", ".jp2", ".ppm", ".pgm", ".pnm"}
 )
 VIDEO_SUFFIXES = frozenset({".mp4", ".m4v", ".mov", ".avi", ".mkv", ".webm", ".mpg", ".mpeg", ".wmv"})
+BAG_SUFFIXES = frozenset({".bag", ".active", ".mcap", ".db3"})
+SCENE_CAMERA = "scene_camera"
 
 _DEPTH_SUFFIXES = (".png", ".tif", ".tiff", ".npy")
 _CAMERA_SUFFIXES = (".json", ".yaml", ".yml", ".xml", ".txt")
-_COLOUR_FOLDERS = ("color", "rgb", "left")
+_COLOUR_FOLDERS = ("color", "rgb", "left", "gray")
 _SYSTEM_FOLDERS = ("__MACOSX", "@eaDir")
 
 
@@ -58,6 +60,25 @@ class Folder:
     @property
     def camera_file(self) -> Path | None:
         return self.file("camera", _CAMERA_SUFFIXES)
+
+    @property
+    def scene_camera_file(self) -> Path | None:
+        """It makes this a scene of BOP's."""
+        return self.file(SCENE_CAMERA, [".json"])
+
+    @property
+    def is_tum(self) -> bool:
+        return self.file("rgb", [".txt"]) is not None and (self.path / "rgb").is_dir()
+
+    @property
+    def bag_files(self) -> list[Path]:
+        """Of a ROS 2 bag."""
+        return [path for path in self._entries if path.name.endswith((".mcap", ".db3", ".zstd"))]
+
+    @property
+    def is_bag(self) -> bool:
+        """A recorder that died leaves no `metadata.yaml`."""
+        return bool(self.bag_files) and (self.file("metadata", [".yaml"]) is not None or not self.pictures)
 
     def is_companion(self, path: Path) -> bool:
         """Whether `path` is the mask or the depth of a picture, and so no picture itself."""

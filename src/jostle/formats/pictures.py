@@ -47,13 +47,13 @@ class Picture:
         )
 
 
-def read_picture(path: Path) -> Picture:
+def read_picture(path: Path, content: bytes | None = None) -> Picture:
     """Any ordinary picture file, as 8-bit RGB."""
-    decoded = decode(path)
+    decoded = decode(path, content)
     image, upright = decoded.image, decoded.remaining.upright_pixels
     opaque = None
     if image.mode.startswith(("I", "F")):
-        image = Image.fromarray(_eight_bit(np.asarray(image, np.float32)))
+        image = Image.fromarray(eight_bit(np.asarray(image, np.float32)))
     elif image.has_transparency_data:
         image = image.convert("RGBA")
         alpha = upright(np.asarray(image.getchannel("A")))
@@ -77,7 +77,7 @@ def encode_picture(pixels: Rgb | Grey, suffix: str) -> bytes:
     return cv2.imencode(suffix, stored)[1].tobytes()
 
 
-def _eight_bit(values: Array) -> Grey:
+def eight_bit(values: Array) -> Grey:
     """Scaled by the bits in use, since cameras put 10 or 12 bits into 16, and floats mostly end at 1."""
     values = np.nan_to_num(values, posinf=0).clip(min=0)
     peak = float(values.max())

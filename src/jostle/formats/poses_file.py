@@ -4,6 +4,7 @@ from pathlib import Path
 
 from pydantic import NonNegativeInt
 
+from jostle.formats.camera_file import CameraFile
 from jostle.formats.documents import Document, RigidRows, parse, read_text
 from jostle.runtime.errors import InputError
 from jostle.runtime.limits import MAX_POSES_BYTES
@@ -16,6 +17,7 @@ class PoseLine(Document):
     time: float | None = None
     T_world_camera: RigidRows | None = None
     T_left_right: RigidRows | None = None
+    camera: CameraFile | None = None
 
 
 def read_poses_file(path: Path, frames: int) -> dict[int, PoseLine]:

@@ -1,15 +1,21 @@
 """The pictures to learn from, and the names that their places give them."""
 
+import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
+from jostle.formats.calibration import CameraSource
 from jostle.formats.companions import Companions
 from jostle.formats.frames import missing, no_pictures, only_companions
-from jostle.formats.layout import VIDEO_SUFFIXES
 from jostle.formats.names import object_name
 from jostle.formats.shots import Shot
+from jostle.formats.streams import is_stream, open_stream
 from jostle.runtime.errors import InputError
+
+_MAX_VIEWS = 100
+"""From one stream. They are held at once, and neighbouring frames add little."""
 
 
 @dataclass(frozen=True)
@@ -20,44 +26,66 @@ class Reference:
 
 def list_references(
     paths: Sequence[Path],
-    camera: str | None = None,
+    camera: CameraSource | None = None,
     depth: Sequence[Path] = (),
     right: Sequence[Path] = (),
     baseline: float | None = None,
+    frames: range | None = None,
 ) -> list[Reference | InputError]:
-    """An error for each path that gives no reference, and then the references under the others.
+    """The references under the paths, and an error for each path that gives none.
 
     A picture is an object named by its stem. So is each picture in a folder, where each sub-folder
-    is the views of one object.
+    is the views of one object. So are the chosen `frames` of a video, a bag or a camera.
     """
     companions = Companions(camera, baseline)
-    named: list[tuple[str, Path]] = []
-    errors: list[Reference | InputError] = []
+    named: list[tuple[str, Shot]] = []
+    others: list[Reference | InputError] = []
     for path in paths:
-        if path.is_dir():
-            found = list(_named_pictures(path, companions))
+        if is_stream(path):
+            try:
+                others += _views_in_stream(path, companions, frames, depth, right)
+            except InputError as error:
+                others.append(error)
+        elif path.is_dir():
+            found = list(_named_shots(path, companions))
             named += found
-            errors += [] if found else [no_pictures(path)]
+            others += [] if found else [no_pictures(path)]
         elif not path.exists():
-            errors.append(missing(path))
-        elif path.suffix.lower() in VIDEO_SUFFIXES:
-            errors.append(InputError(f"{path} is a video. Add --moved to learn what moves in it."))
+            others.append(missing(path))
         elif not companions.folder(path.parent).is_companion(path):
-            named.append((path.stem, path))
+            named.append((path.stem, companions.shot(path)))
     if not named:
-        return errors or [only_companions()]
-    shots = companions.with_named([companions.shot(path) for _, path in named], depth, right)
-    return errors + [Reference(object_name(name), shot) for (name, _), shot in zip(named, shots, strict=True)]
+        return others or [only_companions()]
+    shots = companions.with_named([shot for _, shot in named], depth, right)
+    return others + [Reference(object_name(name), shot) for (name, _), shot in zip(named, shots, strict=True)]
 
 
-def _named_pictures(path: Path, companions: Companions) -> Iterator[tuple[str, Path]]:
+def _views_in_stream(
+    path: Path, companions: Companions, frames: range | None, depth: Sequence[Path], right: Sequence[Path]
+) -> list[Reference]:
+    """Unless `frames` are chosen, it must have only one."""
+    most = _MAX_VIEWS if frames else 1
+    stream = open_stream(path, companions, frames or range(sys.maxsize), depth, right)
+    shots = list(islice(stream.shots(), most + 1))
+    if len(shots) > most:
+        raise InputError(
+            f"{path} is a video of many frames. Add --moved to learn what moves in it, "
+            f"or choose up to {_MAX_VIEWS} views of one object with --frames A:B."
+        )
+    return [Reference(object_name(stream.path.stem), shot) for shot in shots]
+
+
+def _named_shots(path: Path, companions: Companions) -> Iterator[tuple[str, Shot]]:
     folder = companions.folder(path)
     # A sub-folder named `left` or `color` may well be an object, so that alone makes no recording here.
     if folder.colour_folder and (
-        folder.camera_file or companions.baseline_m or path / "depth" in folder.subfolders
+        folder.camera_file
+        or folder.scene_camera_file
+        or companions.baseline_m
+        or path / "depth" in folder.subfolders
     ):
-        yield from ((picture.stem, picture) for picture in companions.pictures_in(path))
+        yield from ((shot.path.stem, shot) for shot in companions.shots_in(path))
         return
-    yield from ((picture.stem, picture) for picture in folder.pictures)
+    yield from ((picture.stem, companions.shot(picture)) for picture in folder.pictures)
     for subfolder in folder.subfolders:
-        yield from ((subfolder.name, picture) for picture in companions.pictures_in(subfolder))
+        yield from ((subfolder.name, shot) for shot in companions.shots_in(subfolder))

@@ -1,15 +1,27 @@
 """A frame that is yet to be read, so that a batch can decode in parallel and outlive a damaged file."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from jostle.formats.calibration import Calibration
-from jostle.formats.depth import read_depth
+from jostle.formats.depth import in_metres, on_picture, read_depth
 from jostle.formats.pictures import Picture, read_mask, read_picture
-from jostle.runtime.arrays import Mask, Rgb, Transform
+from jostle.runtime.arrays import Array, Depth, Mask, Rgb, Transform
 from jostle.runtime.errors import InputError
 from jostle.sensing.frame import Frame
 from jostle.sensing.rig import Rig
+
+
+@dataclass(frozen=True)
+class Parts:
+    """How to decode a frame of a bag or a camera, which has no files."""
+
+    colour: Callable[[], Picture]
+    depth: Callable[[], Array] | None = None
+    """In the sensor's units."""
+    right: Callable[[], Picture] | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +38,7 @@ class Shot:
     T_world_camera: Transform | None = None
     decoded: Picture | None = None
     """The picture of a video's frame, which has no file of its own."""
+    parts: Parts | None = None
 
     def read(self) -> Frame:
         return self._frame(self._picture())
@@ -36,23 +49,20 @@ class Shot:
         return self._frame(picture), read_mask(self.mask_path, picture) if self.mask_path else picture.opaque
 
     def _picture(self) -> Picture:
-        return self.decoded or read_picture(self.path)
+        return self.parts.colour() if self.parts else self.decoded or read_picture(self.path)
 
     def _frame(self, picture: Picture) -> Frame:
-        camera, depth, units_per_m, pose = None, None, None, self.T_world_camera
+        camera, pose = None, self.T_world_camera
         if self.calibration is not None:
             try:
                 camera, turn = self.calibration.camera_of(picture)
             except InputError as error:
                 raise InputError(f"{self.path}: {error}") from error
-            units_per_m = self.calibration.depth_units_per_m
             pose = None if pose is None else turn.upright_pose(pose)
-        if self.depth_path is not None:
-            depth = read_depth(self.depth_path, picture, units_per_m)
-        right, rig = (None, None) if self.right_path is None else self._second_eye(picture, self.right_path)
+        right, rig = self._second_eye(picture)
         return Frame(
             picture.rgb,
-            depth,
+            self._depth(picture),
             camera,
             right=right,
             rig=rig,
@@ -62,15 +72,26 @@ class Shot:
             T_world_camera=pose,
         )
 
-    def _second_eye(self, left: Picture, path: Path) -> tuple[Rgb, Rig]:
+    def _depth(self, picture: Picture) -> Depth | None:
+        if self.parts is not None and self.parts.depth is not None:
+            where = Path(f"{self.path}, the depth of frame {self.number},")
+            depth = in_metres(self.parts.depth(), where, self.calibration)
+            return on_picture(depth, where, picture, self.calibration)
+        return None if self.depth_path is None else read_depth(self.depth_path, picture, self.calibration)
+
+    def _second_eye(self, left: Picture) -> tuple[Rgb, Rig] | tuple[None, None]:
+        packed = self.parts.right if self.parts else None
+        read = partial(read_picture, self.right_path) if self.right_path else packed
+        if read is None:
+            return None, None
         if self.calibration is None or not self.calibration.is_stereo:
             lacking = "baseline" if self.calibration else "calibration"
             raise InputError(
                 f"{self.path} has a right picture but no {lacking}. "
                 'Give --camera fx,fy,cx,cy with --baseline METRES, or a camera.json with "baseline_m".'
             )
-        right = read_picture(path)
+        right = read()
         try:
             return right.rgb, self.calibration.rig_of(left, right)
         except InputError as error:
-            raise InputError(f"{path}: {error}") from error
+            raise InputError(f"{self.right_path or self.path}: {error}") from error

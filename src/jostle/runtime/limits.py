@@ -6,6 +6,9 @@ MAX_PIXELS = 160_000_000
 MAX_CALIBRATION_BYTES = 1 << 20
 """Of a calibration, or of the description of an exported view."""
 
+MAX_NESTING = 32
+"""Of the lists and mappings in a calibration. Real ones have four levels."""
+
 MAX_POSES_BYTES = 1 << 28
 """Of a file of poses: about seven hours at 30 frames a second."""
 
