@@ -5,7 +5,7 @@ from __future__ import annotations
 import hashlib
 import json
 import zlib
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import cv2
@@ -62,11 +62,7 @@ class EncodedView:
 
 def view_facts(view: View) -> dict[str, Any]:
     """All of a view but its pixels, as JSON values."""
-    camera = None if view.camera is None else asdict(view.camera)
-    if camera is not None:  # Its numbers may be NumPy's, which JSON does not take.
-        camera = {field: np.asarray(value).tolist() for field, value in camera.items()}
-        if not camera["fisheye"]:  # Releases that know no fisheye can still open the library.
-            del camera["fisheye"]
+    camera = None if view.camera is None else view.camera.as_json()
     width_m = None if view.width_m is None else float(view.width_m)
     return {"camera": camera, "width_m": width_m, "T_object_view": _rows(view.T_object_view)}
 

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import cv2
 import numpy as np
@@ -66,6 +67,11 @@ class Camera:
             return self
         (x0, y0), (x1, y1) = (self.field_of_view(np.eye(3)) * (self.fx, self.fy)).tolist()
         return Camera(max(1, round(x1 - x0)), max(1, round(y1 - y0)), self.fx, self.fy, -x0 - 0.5, -y0 - 0.5)
+
+    def as_json(self) -> dict[str, Any]:
+        """Its fields as plain values. `fisheye` is there only if true, for releases that do not know it."""
+        fields = {name: np.asarray(value).tolist() for name, value in asdict(self).items()}
+        return {name: value for name, value in fields.items() if value is not False}
 
     def project(self, points: Points) -> Pixels:
         """Where points in the camera's frame appear."""

@@ -1,0 +1,53 @@
+"""The inputs that a command's arguments name."""
+
+from __future__ import annotations
+
+import signal
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from jostle.cli.terminal import tell
+from jostle.runtime.batch import Batch
+
+if TYPE_CHECKING:
+    from jostle.formats.frames import Inputs
+
+
+def open_named(
+    paths: Sequence[Path],
+    camera: Sequence[str] | None,
+    depth: Sequence[Path] | None,
+    right: Sequence[Path] | None,
+    baseline: float | None,
+    frames: range | None,
+) -> Inputs:
+    """The first Ctrl-C ends a live camera as a file would end, so the command still gives its results."""
+    from jostle.formats.frames import open_inputs
+
+    inputs = open_inputs(
+        paths, camera=camera, depth=depth or (), right=right or (), baseline=baseline, frames=frames
+    )
+
+    def stop(*_: object) -> None:
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        for live in inputs.live:
+            live.stop.set()
+
+    if inputs.live:
+        signal.signal(signal.SIGINT, stop)
+        tell("Press Ctrl-C to finish.")
+    return inputs
+
+
+def save(inputs: Inputs, folder: Path, batch: Batch, suffix: str) -> int:
+    """As a recording. Returns the number of its frames."""
+    from jostle.formats.recording import Encoded, Recorder
+
+    recorder = Recorder(folder)
+    for frame in batch.map(partial(Encoded.of, suffix=suffix), inputs, "Recording", inputs.total):
+        recorder.add(frame)
+    if recorder.count:
+        tell(f"Wrote {recorder.count} frame{'s' * (recorder.count > 1)} to {folder}")
+    return recorder.count
