@@ -13,7 +13,12 @@ from scipy.optimize import brentq
 import jostle
 from benchmarks import rendered
 from benchmarks.hypotheses import osd_scene, report, timed
-from jostle.geometry.transforms import inverse, rotation_angle
+from jostle.geometry.transforms import (
+    from_rotation_translation,
+    inverse,
+    rotation_angle,
+    rotation_from_vector,
+)
 from jostle.runtime.threads import use_single_threaded_libraries
 from jostle.segmentation.labels import cross_counts
 from jostle.sim.rendering import look_at
@@ -62,8 +67,11 @@ def pushed_objects(data: Path, method=None) -> dict:
     }
 
 
-def turned_pairs(data: Path, degrees: float, repeats: int = 1) -> Iterator[tuple]:
-    """The name of each scan, and photographs before and after it is turned and shifted."""
+def turned_pairs(data: Path, degrees: float, repeats: int = 1, shake: float = 0.0) -> Iterator[tuple]:
+    """The name of each scan, and photographs before and after it is turned and shifted.
+
+    With a `shake` of 1 the camera is hand-held: it goes about 4 cm and 3° between the two.
+    """
     for seed, mesh, scans in _trials(data, degrees, repeats):
         rng = np.random.default_rng(seed)
         heading, yaw = rng.uniform(0, 2 * np.pi), rng.choice([-1, 1]) * np.radians(degrees)
@@ -71,7 +79,9 @@ def turned_pairs(data: Path, degrees: float, repeats: int = 1) -> Iterator[tuple
             Tabletop.pushed, index=0, x=SHIFT * np.cos(heading), y=SHIFT * np.sin(heading), yaw=yaw
         )
         table = rendered.table_with(mesh, scans, seed, later=lambda table, push=push: [push(table)])
-        yield mesh.name, table.photograph(seed), push(table).photograph(seed, 1)
+        turn, shift = shake * rng.normal(0, [[0.03], [0.025]], (2, 3))
+        pose = table.T_world_camera @ from_rotation_translation(rotation_from_vector(turn), shift)
+        yield mesh.name, table.photograph(seed), replace(push(table), T_world_camera=pose).photograph(seed, 1)
 
 
 def scaled_pairs(data: Path, repeats: int = 1) -> Iterator[tuple]:

@@ -31,6 +31,8 @@ class Place:
     """Those of its moves whose rotation is not known."""
     rotation_known: bool = False
     """Whether its looks fixed its rotation when it was last compared."""
+    unsure: int = 0
+    """Those of its moves that may have been the camera's."""
 
     def after(self, motion: Motion) -> Place:
         return replace(
@@ -39,6 +41,7 @@ class Place:
             moves=self.moves + motion.moved,
             doubts=self.doubts + (motion.moved and not motion.rotation_known),
             rotation_known=motion.rotation_known,
+            unsure=self.unsure + (motion.moved and not motion.certain),
         )
 
 

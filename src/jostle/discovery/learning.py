@@ -16,7 +16,7 @@ from jostle.library.shelving import PreparedView
 from jostle.library.store import check_name
 from jostle.runtime.arrays import Transform
 from jostle.runtime.errors import InputError
-from jostle.segmentation.dense import DenseMethod
+from jostle.segmentation.choice import ByDepth
 from jostle.segmentation.method import Method
 from jostle.sensing.frame import Frame
 
@@ -28,7 +28,7 @@ def learn_moved(
     seed: int = 0,
     method: Method[Any] | None = None,
 ) -> list[LearnedObject]:
-    """Add to `library` every rigid body that moved between RGB-D `frames`; none if nothing did.
+    """Add to `library` every rigid body that moved between `frames`; none if nothing did.
 
     An object that the library surely knows joins its entry, and the others are `object-1`, `object-2`, ...
     With `name`, one object goes under that name whatever the library knows, and several are `name-1`,
@@ -36,7 +36,7 @@ def learn_moved(
     """
     if name is not None:
         check_name(name)
-    tracks = track_moves(frames, TrackSettings(method=method or DenseMethod()), np.random.default_rng(seed))
+    tracks = track_moves(frames, TrackSettings(method=method or ByDepth()), np.random.default_rng(seed))
     old_names = set(library.names)
     sightings: dict[str, list[Sighting]] = {}
     for track in tracks:

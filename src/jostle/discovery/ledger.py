@@ -28,7 +28,7 @@ class _Entry:
     """One object in one frame."""
 
     place: Place
-    shape: Shape
+    shape: Shape | None
     centre: Array | None
 
 
@@ -76,9 +76,8 @@ class Ledger:
     def _note(self, sight: Sight[Any]) -> None:
         frame, size = sight.seen.frame, sight.seen.labels.shape[::-1]
         runs = _runs(sight.seen.labels, _ids(sight))
-        self._frames[sight.index] = SegmentedFrame(
-            frame.source, frame.number, frame.time, inverse(sight.T_camera_first), size, runs
-        )
+        pose = None if frame.depth is None else inverse(sight.T_camera_first)
+        self._frames[sight.index] = SegmentedFrame(frame.source, frame.number, frame.time, pose, size, runs)
         centres = {id: points.mean(axis=0) for id, points in _clouds(sight).items()}
         self._entries[sight.index] = {
             place.id: _Entry(place, sight.seen.shapes[number], centres.get(place.id))
@@ -115,16 +114,17 @@ class Ledger:
         entries = [entries[id] for entries in self._entries.values() if id in entries]
         place, last = entries[-1].place, self._entries[end].get(id)
         throughout = end > 0 and place.start == 0 and last is not None
-        moved = place.moves > 0 if throughout or place.moves else None
-        T = None
-        if throughout:
-            T = self._frames[end].T_first_camera @ place.T_now_start if moved else np.eye(4)
+        shifted = 0 < place.moves == place.unsure
+        moved = place.moves > 0 if (throughout or place.moves) and not shifted else None
+        T, T_first_last = None, self._frames[end].T_first_camera
+        if throughout and T_first_last is not None:
+            T = T_first_last @ place.T_now_start if moved else np.eye(4)
         match = max(self._matches.get(id, ()), key=lambda match: match.score, default=None)
         return SegmentedObject(
             final_id,
             _box(self._frames[end], id) if last else None,
             entries[-1].shape,
-            _state(end, moved, last is not None),
+            "shifted" if shifted and last else _state(end, moved, last is not None),
             moved,
             T,
             throughout and place.rotation_known and place.doubts == 0,

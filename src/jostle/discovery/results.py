@@ -8,7 +8,7 @@ import numpy as np
 from jostle.runtime.arrays import Array, Mask, Transform
 from jostle.segmentation.method import Shape
 
-State: TypeAlias = Literal["seen", "still", "moved", "appeared", "disappeared"]
+State: TypeAlias = Literal["seen", "still", "moved", "shifted", "appeared", "disappeared"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,9 +47,13 @@ class SegmentedObject:
     """Its number in the labels of every frame."""
     box: tuple[int, int, int, int] | None
     """In the last frame; None if that does not show it."""
-    shape: Shape
+    shape: Shape | None
+    """None with no depth, as are `T_after_before` and `centre`."""
     state: State
-    """`seen` if there is only one frame. `appeared` and `disappeared` include being uncovered or hidden."""
+    """`seen` if there is only one frame. `appeared` and `disappeared` include being uncovered or hidden.
+
+    `shifted` is a move in photos that show nothing still, so that it may have been the camera's.
+    """
     moved: bool | None
     """None where that is not known."""
     T_after_before: Transform | None
@@ -69,8 +73,8 @@ class SegmentedFrame:
     source: str
     number: int
     time: float | None
-    T_first_camera: Transform
-    """The camera's pose, as the frames show it."""
+    T_first_camera: Transform | None
+    """The camera's pose, as the frames show it; None with no depth."""
     size: tuple[int, int]
     """Width and height."""
     runs: Array

@@ -10,8 +10,9 @@ from jostle.discovery.ledger import Ledger
 from jostle.discovery.results import Segmentation
 from jostle.library import Library
 from jostle.runtime.errors import InputError
-from jostle.segmentation.dense import DenseMethod
+from jostle.segmentation.choice import ByDepth
 from jostle.segmentation.method import Method
+from jostle.segmentation.scene import no_depth
 from jostle.sensing.frame import Frame
 
 
@@ -23,14 +24,17 @@ def segment(
 ) -> Segmentation:
     """The object hypotheses of one frame. With more frames, also what moved, and how.
 
-    Frames need depth and a camera. An iterable of them is read one by one. `library` names the objects that
-    it knows, and `method` takes the place of `DenseMethod()`.
+    With no depth, only what moved is found, so that takes two frames. An iterable of them is read one by one.
+    `library` names the objects that it knows, and `method` takes the place of `ByDepth()`.
     """
     ledger = Ledger(library)
-    for step in follow(_flattened(frames), method or DenseMethod(), np.random.default_rng(seed)):
+    for step in follow(_flattened(frames), method or ByDepth(), np.random.default_rng(seed)):
         ledger.enter(step)
         del step
-    return ledger.result()
+    result = ledger.result()
+    if len(result.frames) == 1 and (only := result.frames[0]).T_first_camera is None:
+        raise no_depth(only.source or "The frame", "so it takes a second frame, after something has moved")
+    return result
 
 
 def _flattened(items: Iterable[Frame | Iterable[Frame]]) -> Iterator[Frame]:
@@ -40,7 +44,7 @@ def _flattened(items: Iterable[Frame | Iterable[Frame]]) -> Iterator[Frame]:
         ):
             if not isinstance(frame, Frame):
                 raise InputError(
-                    f"Expected a Frame with depth and a camera, but got {type(frame).__name__}. "
+                    f"Expected a Frame, but got {type(frame).__name__}. "
                     "Make one with jostle.Frame, or read some with jostle.read_frames."
                 )
             yield frame

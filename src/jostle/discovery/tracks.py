@@ -14,7 +14,7 @@ from jostle.geometry.transforms import inverse
 from jostle.recognition.view import View
 from jostle.runtime.arrays import Transform
 from jostle.runtime.errors import InputError
-from jostle.segmentation.dense import DenseMethod
+from jostle.segmentation.choice import ByDepth
 from jostle.segmentation.method import Method
 from jostle.segmentation.scene import frame_name
 from jostle.sensing.frame import Frame
@@ -27,7 +27,7 @@ _STRAY = 0.02
 class TrackSettings:
     min_uncovered: float = 1.2
     """Growth of its mask at which an object that stood still is worth another view."""
-    method: Method[Any] = field(default_factory=DenseMethod)
+    method: Method[Any] = field(default_factory=ByDepth)
 
 
 @dataclass(eq=False)

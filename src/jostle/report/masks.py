@@ -21,7 +21,7 @@ def draw_masks(rgb: Rgb, result: Segmentation, index: int) -> Rgb:
     """Each object of `result.frames[index]` tinted, with its id and its name or shape."""
     picture = reduced(rgb)
     labels = fitted(result.frames[index].labels, picture)
-    captions = {t.id: f"{t.id}  {shortened(t.name or t.shape)}" for t in result.objects}
+    captions = {t.id: f"{t.id}  {shortened(t.name or t.shape or t.state)}" for t in result.objects}
     return captioned(tinted(picture, labels), labels, captions)
 
 

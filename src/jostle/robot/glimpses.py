@@ -191,7 +191,7 @@ def glimpses_of(seen: Observation) -> dict[int, Glimpse]:
     assert seen.frame.depth is not None
     pixels, supports = members(seen.labels), members(seen.support * np.isfinite(seen.frame.depth))
     return {
-        number: Glimpse(seen.frame, pixels[number], supports[number], shape)
+        number: Glimpse(seen.frame, pixels[number], supports[number], shape or "other")
         for number, shape in seen.shapes.items()
         if number in pixels and number in supports
     }

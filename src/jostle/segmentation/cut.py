@@ -42,18 +42,20 @@ class Cutter:
         ]
         if asked.any():
             borders = (np.cumsum(asked) - 1)[self._borders[:, asked[self._borders[0]]]]
-            chosen[asked] = _minimum_cut(gains[asked], borders, self._settings.stiffness)
+            chosen[asked] = minimum_cut(gains[asked], borders, self._settings.stiffness)
         return np.asarray(chosen[self._patch])
 
 
-def _minimum_cut(gains: Array, borders: Array, stiffness: float) -> Array:
-    """One bool a node: whether it stays with the source."""
+def minimum_cut(gains: Array, borders: Array, stiffness: Array | float) -> Array:
+    """One bool a node: whether it stays with the source. `stiffness` is one for all borders, or one each."""
     from scipy.sparse import csgraph, csr_array  # Late, because it is slow to import.
 
     each, source, sink = np.arange(len(gains)), len(gains), len(gains) + 1
     tails = np.concatenate([*borders, np.where(gains > 0, source, each)])
     heads = np.concatenate([*borders[::-1], np.where(gains > 0, each, sink)])
-    capacity = np.rint(_UNIT * np.concatenate([np.full(borders.size, stiffness), np.abs(gains)]))
+    capacity = np.rint(
+        _UNIT * np.concatenate([np.broadcast_to(stiffness, borders.shape).ravel(), np.abs(gains)])
+    )
     graph = csr_array(
         (capacity.astype(np.int32), (tails.astype(np.int32), heads.astype(np.int32))), (sink + 1,) * 2
     )

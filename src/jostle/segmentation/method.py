@@ -11,6 +11,9 @@ from jostle.sensing.frame import Frame
 
 Shape: TypeAlias = Literal["plane", "sphere", "cylinder", "other"]
 
+UNKNOWN: Transform = np.full((4, 4), np.nan)
+"""A motion that cannot be measured for lack of depth. All that is made of it is NaN too."""
+
 
 class Observation(Protocol):
     """The object hypotheses of one frame, numbered from 1. Numbers may be skipped."""
@@ -27,8 +30,8 @@ class Observation(Protocol):
         """Like `labels`, but only at the pixels that a hypothesis rests on, such as its corners."""
 
     @property
-    def shapes(self) -> Mapping[int, Shape]:
-        """Of every hypothesis that has a pixel in `labels`."""
+    def shapes(self) -> Mapping[int, Shape | None]:
+        """Of every hypothesis that has a pixel in `labels`; None with no depth."""
 
 
 Seen = TypeVar("Seen", bound=Observation)
@@ -43,6 +46,8 @@ class Motion:
     moved: bool
     rotation_known: bool
     """False for a body that may look the same after turning, such as a plain can."""
+    certain: bool = True
+    """False if nothing shows what stood still, so that it may be the camera that moved."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -41,11 +41,7 @@ class Scene:
     @classmethod
     def from_frame(cls, frame: Frame, settings: SceneSettings, rng: np.random.Generator) -> Scene:
         if frame.depth is None:
-            raise InputError(
-                f"{frame_name(frame)} has no depth, which is needed to tell objects apart. "
-                "Put it in a folder depth/ beside color/, or name it with --depth. "
-                "For stereo, give --right and --baseline, or right/ and a camera.json with baseline_m."
-            )
+            raise no_depth(frame_name(frame), "which this method needs")
         if frame.camera is None:
             raise InputError(
                 f"{frame_name(frame)} has no camera, which is needed to tell objects apart. "
@@ -75,6 +71,14 @@ class Scene:
         meet = (contacts.touching > 0) | (near & (contacts.hidden + contacts.hidden.T > 0))
         meet[0] = meet[:, 0] = False
         return np.asarray(meet)
+
+
+def no_depth(name: str, need: str) -> InputError:
+    return InputError(
+        f"{name} has no depth, {need}. "
+        "If there is depth, put it in a folder depth/ beside color/, or name it with --depth. "
+        "For stereo, give --right and --baseline, or right/ and a camera.json with baseline_m."
+    )
 
 
 def frame_name(frame: Frame) -> str:

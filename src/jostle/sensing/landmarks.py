@@ -56,7 +56,7 @@ def find_landmarks(surface: Surface, settings: LandmarkSettings, wanted: Mask | 
     wanted = surface.valid if wanted is None else wanted
     down, across = window_around(wanted, _MARGIN)
     picture = surface.picture[2 * down.start : 2 * down.stop, 2 * across.start : 2 * across.stop]
-    layers, origin = _layers(picture, len(settings.budgets)), np.array([across.start, down.start])
+    layers, origin = half_octaves(picture, len(settings.budgets)), np.array([across.start, down.start])
     zoom = 2 * layers.layout[:, 1:] / picture.shape[1::-1]
     corners = find_corners(layers, settings.min_strength)
     rows, columns = ((corners.pixels + 0.5) / zoom[corners.layer] + origin).astype(int).T[::-1]
@@ -79,7 +79,7 @@ def find_landmarks(surface: Surface, settings: LandmarkSettings, wanted: Mask | 
     return Landmarks(cells, points, axes, size.astype(int), descriptors)
 
 
-def _layers(rgb: Rgb, count: int) -> Layers:
+def half_octaves(rgb: Rgb, count: int) -> Layers:
     grey = cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY)
     sizes = [
         (max(1, round(grey.shape[1] / _RUNG**k)), max(1, round(grey.shape[0] / _RUNG**k)))
