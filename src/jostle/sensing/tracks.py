@@ -23,6 +23,8 @@ class Tracks:
     """A pinhole with no distortion."""
     depth: Array | None = None
     """(frames, tracks) along the optical axis in [m], NaN where it is not known. None with no sensor."""
+    edges: Array | None = None
+    """(frames, tracks, 2) along the edge that a point may slide on: of length 1 if straight, 0 on a corner."""
 
     def __len__(self) -> int:
         return int(self.pixels.shape[1])
@@ -42,10 +44,18 @@ class Tracks:
         depth = np.nan if self.depth is None else self.depth.ravel()
         return self.camera.backproject(self.pixels.reshape(-1, 2), depth).reshape(*self.pixels.shape[:2], 3)
 
+    @property
+    def sharpness(self) -> Array | None:
+        """(frames, tracks, 3) xx, xy and yy of the matrix that keeps the part of a pixel's error that counts."""
+        if self.edges is None:
+            return None
+        x, y = np.moveaxis(self.edges.astype(np.float32), -1, 0)
+        return np.stack([1 - x * x, -x * y, 1 - y * y], axis=-1)
+
     def take(self, tracks: Array | slice = slice(None), frames: Array | slice = slice(None)) -> Tracks:
         """Some of the tracks in some of the frames, each chosen by numbers, bools or a slice."""
-        depth = None if self.depth is None else self.depth[frames][:, tracks]
-        return Tracks(self.pixels[frames][:, tracks], self.camera, depth)
+        depth, edges = (None if x is None else x[frames][:, tracks] for x in (self.depth, self.edges))
+        return Tracks(self.pixels[frames][:, tracks], self.camera, depth, edges)
 
 
 def guessed_camera(width: int, height: int) -> Camera:
