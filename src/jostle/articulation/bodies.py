@@ -38,7 +38,8 @@ class Body:
     @classmethod
     def from_tracks(cls, tracks: Tracks) -> Body:
         depth = np.full(tracks.seen.shape, np.nan, np.float32) if tracks.depth is None else tracks.depth
-        return cls(np.dstack([tracks.pixels, depth]), tracks.camera, True, tracks.depth is not None)
+        seen = np.dstack([tracks.pixels, depth])
+        return cls(seen, tracks.camera, True, tracks.depth is not None, sharpness=tracks.sharpness)
 
     @classmethod
     def from_points(cls, points: Array, camera: Camera | None = None, noise: float = POINT_NOISE) -> Body:
@@ -80,7 +81,8 @@ class Body:
 
     def ground(self) -> Body:
         """A body that stays still before the same camera and is never seen, for a joint to hang on."""
-        return replace(self, seen=self.seen[:, :0], sharpness=None)
+        sharpness = None if self.sharpness is None else self.sharpness[:, :0]
+        return replace(self, seen=self.seen[:, :0], sharpness=sharpness)
 
     def __len__(self) -> int:
         return int(self.seen.shape[1])

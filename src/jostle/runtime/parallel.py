@@ -28,3 +28,13 @@ def ordered_map(function: Callable[[T], R], items: Iterable[T], jobs: int | None
             yield running.popleft().result()
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def read_ahead(items: Iterable[T]) -> Iterator[T]:
+    """`items`, each made on a second thread while the one before it is being used."""
+    rest = ([item] for item in items)
+    with ThreadPoolExecutor(1) as pool:
+        coming: Future[list[T]] = pool.submit(next, rest, [])
+        while ready := coming.result():
+            coming = pool.submit(next, rest, [])
+            yield ready[0]

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
+from scipy.spatial.distance import cdist
 
 from jostle.runtime.arrays import Array
 from jostle.sensing.camera import Camera
@@ -24,7 +27,7 @@ class Tracks:
     depth: Array | None = None
     """(frames, tracks) along the optical axis in [m], NaN where it is not known. None with no sensor."""
     edges: Array | None = None
-    """(frames, tracks, 2) along the edge that a point may slide on: of length 1 if straight, 0 on a corner."""
+    """(frames, tracks, 2) along the edge that a point may slide on: 1 long if straight, 0 on a corner."""
 
     def __len__(self) -> int:
         return int(self.pixels.shape[1])
@@ -33,7 +36,7 @@ class Tracks:
     def frame_count(self) -> int:
         return len(self.pixels)
 
-    @property
+    @cached_property
     def seen(self) -> Array:
         """(frames, tracks) bool."""
         return np.asarray(np.isfinite(self.pixels[..., 0]))
@@ -46,11 +49,34 @@ class Tracks:
 
     @property
     def sharpness(self) -> Array | None:
-        """(frames, tracks, 3) xx, xy and yy of the matrix that keeps the part of a pixel's error that counts."""
+        """(frames, tracks, 3) xx, xy and yy of the matrix that keeps what counts of an error."""
         if self.edges is None:
             return None
         x, y = np.moveaxis(self.edges.astype(np.float32), -1, 0)
         return np.stack([1 - x * x, -x * y, 1 - y * y], axis=-1)
+
+    @cached_property
+    def edginess(self) -> Array:
+        """(tracks,) from 0 for a corner to 1 for a point of a straight edge."""
+        if self.edges is None:
+            return np.zeros(len(self))
+        first = self.edges[self.seen.argmax(axis=0), np.arange(len(self))].astype(np.float32)
+        return np.asarray(np.sum(first**2, axis=1))
+
+    def gaps(self, groups: Sequence[Array]) -> Array:
+        """(groups, groups) how near in [px] two groups of tracks usually are; infinite if never both seen."""
+        rows = np.unique(np.linspace(0, self.frame_count - 1, 24).astype(int))
+        table = np.full((len(rows), len(groups), len(groups)), np.inf)
+        for least, frame in zip(table, rows, strict=True):
+            shown = [members[self.seen[frame, members]] for members in groups]
+            present = [number for number, members in enumerate(shown) if len(members) > 2]
+            if present:
+                few = [shown[number][:: 1 + len(shown[number]) // 60] for number in present]
+                pixels, starts = self.pixels[frame, np.concatenate(few)], np.cumsum([0, *map(len, few[:-1])])
+                nearest = np.minimum.reduceat(cdist(pixels, pixels), starts)
+                least[np.ix_(present, present)] = np.minimum.reduceat(nearest, starts, axis=1)
+        middle = np.isfinite(table).sum(axis=0, keepdims=True) // 2
+        return np.asarray(np.take_along_axis(np.sort(table, axis=0), middle, axis=0)[0])
 
     def take(self, tracks: Array | slice = slice(None), frames: Array | slice = slice(None)) -> Tracks:
         """Some of the tracks in some of the frames, each chosen by numbers, bools or a slice."""
@@ -62,3 +88,8 @@ def guessed_camera(width: int, height: int) -> Camera:
     """An ordinary camera, for pictures that come with no calibration."""
     focal = GUESSED_FOCAL_LENGTH * max(width, height)
     return Camera(width, height, focal, focal, (width - 1) / 2, (height - 1) / 2)
+
+
+def across(shifts: Array, edges: Array) -> Array:
+    """`shifts` (..., 2) without the part that runs along their `edges`."""
+    return np.asarray(shifts - edges * np.einsum("...i,...i", shifts, edges)[..., None])

@@ -21,7 +21,7 @@ _DEPTH_NOISE = 0.004
 _RELIEF = 0.15
 """With no depth, a point's distance from the guess that counts as one pixel, as a share of the guess."""
 
-_ALONG_EDGES = 0.05
+_ALONG_EDGES = 0.01
 """Share of an error along an edge that counts. With none, the point's place would be unknown."""
 
 _OUTLIER = 3.0
