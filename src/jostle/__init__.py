@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from jostle.recognition.results import Explanation as Explanation
     from jostle.recognition.settings import Settings as Settings
     from jostle.recognition.view import View as View
+    from jostle.report.dataset import Dataset as Dataset
+    from jostle.report.viewer import Viewer as Viewer
     from jostle.robot.exploring import explore as explore
     from jostle.robot.exploring import recognise as recognise
     from jostle.robot.protocols import Limits as Limits
@@ -33,6 +35,7 @@ __version__ = "0.1.0"
 # Each name is imported on first use, so that `jostle --help` does not wait for OpenCV and numba.
 _HOMES = {
     "Camera": "sensing.camera",
+    "Dataset": "report.dataset",
     "Detection": "recognition.results",
     "Explanation": "recognition.results",
     "Follower": "library.following",
@@ -50,6 +53,7 @@ _HOMES = {
     "Stages": "robot.stages",
     "UnknownObjectError": "runtime.errors",
     "View": "recognition.view",
+    "Viewer": "report.viewer",
     "explore": "robot.exploring",
     "learn_moved": "discovery",
     "read_frames": "formats",

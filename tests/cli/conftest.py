@@ -1,9 +1,12 @@
 import json
 from dataclasses import dataclass
 
+import cv2
+import numpy as np
 import pytest
 
 from jostle.cli import main
+from tests.segmentation.things import BALL, TEA, at, table
 
 
 @dataclass
@@ -38,3 +41,31 @@ def demo(tmp_path_factory):
     with pytest.raises(SystemExit, match="0"):
         main(["demo", "find", "--out", str(folder)])
     return folder
+
+
+@pytest.fixture(scope="session")
+def recording(tmp_path_factory):
+    """A box is pushed 5 cm beside a ball."""
+    folder, before = tmp_path_factory.mktemp("push"), table(at(TEA, -0.1, 0), at(BALL, 0.1, 0))
+    for name in ("color", "depth"):
+        (folder / name).mkdir()
+    for number, scene in enumerate([before, before.pushed(0, 0.03, -0.04)]):
+        frame = scene.photograph(0, number).frame
+        cv2.imwrite(str(folder / f"color/{number}.png"), frame.rgb[..., ::-1])
+        cv2.imwrite(
+            str(folder / f"depth/{number}.png"), np.nan_to_num(1000 * frame.depth).round().astype(np.uint16)
+        )
+    lens = {key: getattr(before.camera, key) for key in ("width", "height", "fx", "fy", "cx", "cy")}
+    (folder / "camera.json").write_text(json.dumps(lens))
+    return folder
+
+
+@pytest.fixture(scope="session")
+def video(demo):
+    """Twelve frames that pan over the demo's first scene."""
+    scene, path = cv2.imread(str(demo / "scenes/color/table0.jpg")), demo / "pan.avi"
+    writer = cv2.VideoWriter(str(path), cv2.VideoWriter.fourcc(*"MJPG"), 30, scene.shape[1::-1])
+    for step in range(12):
+        writer.write(np.roll(scene, step, axis=1))
+    writer.release()
+    return path

@@ -49,6 +49,7 @@ def test_learn_then_find(jostle, demo):
     assert list(detection) == ["name", "score", "box", "outline", "T_camera_object"]
     assert np.shape(detection["T_camera_object"]) == (4, 4)
     assert sorted(path.name for path in Path("found").iterdir()) == [
+        "coco",
         "report.html",
         "table1_found.jpg",
         "table2_found.jpg",

@@ -1,28 +1,8 @@
-import json
 from pathlib import Path
 
 import cv2
 import numpy as np
 import pytest
-
-from tests.segmentation.things import BALL, TEA, at, table
-
-
-@pytest.fixture(scope="module")
-def recording(tmp_path_factory):
-    """A box is pushed 5 cm beside a ball."""
-    folder, before = tmp_path_factory.mktemp("push"), table(at(TEA, -0.1, 0), at(BALL, 0.1, 0))
-    for name in ("color", "depth"):
-        (folder / name).mkdir()
-    for number, scene in enumerate([before, before.pushed(0, 0.03, -0.04)]):
-        frame = scene.photograph(0, number).frame
-        cv2.imwrite(str(folder / f"color/{number}.png"), frame.rgb[..., ::-1])
-        cv2.imwrite(
-            str(folder / f"depth/{number}.png"), np.nan_to_num(1000 * frame.depth).round().astype(np.uint16)
-        )
-    lens = {key: getattr(before.camera, key) for key in ("width", "height", "fx", "fy", "cx", "cy")}
-    (folder / "camera.json").write_text(json.dumps(lens))
-    return folder
 
 
 def test_a_pair_gives_one_document_labels_pictures_and_a_report(jostle, recording):

@@ -139,7 +139,8 @@ def test_view_removed_during_a_search_is_left_out(library, scene, monkeypatch):
 
     def remove_then_find(*arguments):
         monkeypatch.undo()
-        Library(library.path).remove("tea")
+        if "tea" in library.names:
+            Library(library.path).remove("tea")
         return find(*arguments)
 
     monkeypatch.setattr(Recogniser, "find", remove_then_find)

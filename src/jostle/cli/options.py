@@ -50,9 +50,12 @@ LibraryPath = Annotated[
     Path, typer.Argument(metavar="LIBRARY", readable=False, help="The library, such as kitchen.jostle.")
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON, not a table.")]
-Out = Annotated[Path | None, typer.Option(metavar="DIR", help="Write pictures and report.html here.")]
+Out = Annotated[
+    Path | None, typer.Option(metavar="DIR", help="Write pictures, exports and report.html here.")
+]
 Jobs = Annotated[
-    int | None, typer.Option(min=1, max=256, metavar="N", help="Pictures at once; by default, one a core.")
+    int | None,
+    typer.Option(min=1, max=256, metavar="N", help="Pictures or episodes at once; by default, one a core."),
 ]
 Seed = Annotated[int, typer.Option(min=0, metavar="N", help="The same input and seed give the same result.")]
 Camera = Annotated[
@@ -75,3 +78,17 @@ Baseline = Annotated[
 Frames = Annotated[
     range | None, typer.Option(parser=parse_frames, metavar="A:B", help="Only frames A to B, both included.")
 ]
+Bop = Annotated[
+    bool, typer.Option("--bop", help="With --out: also write poses and models as a BOP data set.")
+]
+Rerun = Annotated[
+    str | None, typer.Option(metavar="live|FILE.rrd", help="Show the run in Rerun, or save it for Rerun.")
+]
+Scheduler = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Hand the work to this Dask scheduler's workers.")
+]
+
+
+def check_bop(bop: bool, out: Path | None) -> None:
+    if bop and out is None:
+        raise typer.BadParameter("--bop goes with --out DIR")

@@ -2,14 +2,16 @@
 
 from contextlib import nullcontext
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from jostle.cli import options
+from jostle.cli.inputs import open_named
 from jostle.cli.startup import prepare_process
 from jostle.cli.terminal import complain, print_json, print_table, tell
 from jostle.runtime.batch import Batch
+from jostle.runtime.workers import open_workers
 
 
 def segment(
@@ -30,26 +32,38 @@ def segment(
     baseline: options.Baseline = None,
     frames: options.Frames = None,
     out: options.Out = None,
+    bop: options.Bop = False,
+    rerun: options.Rerun = None,
     as_json: options.Json = False,
     jobs: options.Jobs = None,
+    scheduler: options.Scheduler = None,
     seed: options.Seed = 0,
 ) -> None:
     """Cut out the objects of one frame. With two or more, also tell what moved, and how."""
+    options.check_bop(bop, out)
+    if scheduler is not None and not each:
+        raise typer.BadParameter("--scheduler goes with --each: a sequence is segmented in order")
     prepare_process()
-    from jostle.formats.frames import open_inputs
     from jostle.library import Library
-    from jostle.report.page import Page
+    from jostle.report.outputs import Outputs, Wanted
     from jostle.report.segmented import Segmenter
+
+    with nullcontext() if library_path is None else Library(library_path, create=False) as library:
+        inputs = open_named(paths, camera, depth, right, baseline, frames)
+        with (
+            open_workers(1 if inputs.live else jobs, scheduler) as workers,
+            Outputs(Wanted(out, bop, rerun), library, inputs.files, tell) as outputs,
+        ):
+            batch = Batch(complain, workers)
+            segmenter = Segmenter(library, outputs, batch, seed)
+            _print(segmenter.each(inputs) if each else segmenter.together(inputs.complete()), as_json)
+            outputs.write_page("Segmentation", segmenter.sections(), batch.problems)
+    raise typer.Exit(1 if batch.problems else 0)
+
+
+def _print(document: dict[str, Any], as_json: bool) -> None:
     from jostle.report.segments import objects_table
 
-    batch = Batch(complain, jobs)
-    with nullcontext() if library_path is None else Library(library_path, create=False) as library:
-        inputs = open_inputs(
-            paths, camera=camera, depth=depth or (), right=right or (), baseline=baseline, frames=frames
-        )
-        page = None if out is None else Page(out, [*filter(None, [library_path]), *inputs.files])
-        segmenter = Segmenter(library, page, batch, seed)
-        document = segmenter.each(inputs) if each else segmenter.together(inputs.complete())
     if as_json:
         print_json(document)
     elif document["objects"]:
@@ -59,6 +73,3 @@ def segment(
             "No objects were found. If there are some, check that the depth is not all holes, "
             'and its unit: "depth_units_per_m" in camera.json.'
         )
-    if page is not None:
-        tell(f"Wrote {page.write('Segmentation', segmenter.sections(), batch.problems)}")
-    raise typer.Exit(1 if batch.problems else 0)

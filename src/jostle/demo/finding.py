@@ -14,7 +14,7 @@ from jostle.formats.pictures import encode_picture
 from jostle.formats.references import list_references
 from jostle.library import Library
 from jostle.library.learning import Hints
-from jostle.library.searching import Query
+from jostle.library.searching import Query, search_inputs
 from jostle.report.found import Findings
 from jostle.report.learned import Lessons
 from jostle.report.page import Page
@@ -44,7 +44,9 @@ def run_demo(out: Path, seed: int, batch: Batch) -> tuple[Score, Path]:
         references = list(batch.sift(list_references(reference_files)))
         lessons.from_references(references, Hints(width_m=PACKAGE_WIDTH_M))
         findings = Findings(library, page)
-        searches = list(findings.search(open_inputs(scenes), Query(), batch))
+        searches = list(
+            findings.records(search_inputs(library, open_inputs(scenes), Query(), batch), batch.workers.jobs)
+        )
         score = score_searches(searches, list(scenes.values()))
         sections = [lessons.section(page), replace(findings.section(), summary=score.summary)]
     return score, page.write("jostle demo: learn from one picture, find with a pose", sections)

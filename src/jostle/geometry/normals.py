@@ -1,4 +1,4 @@
-"""Normals of a cloud with no grid."""
+"""Normals of a cloud with no grid, and of a mesh."""
 
 import numpy as np
 
@@ -19,3 +19,11 @@ def estimate_normals(points: Points, neighbours: int, at: Points | None = None) 
     points = np.unique(points, axis=0)  # Else a point's neighbours could all be copies of it.
     nearest = cKDTree(points).query(at, min(neighbours, len(points)))[1]
     return fit_plane(points[nearest.reshape(len(at), -1)])[:, :3]
+
+
+def vertex_normals(vertices: Points, faces: Array) -> Array:
+    """The mean over each vertex's triangles, by area. They run anticlockwise from outside."""
+    a, b, c = vertices[faces.T]
+    normals = np.zeros(vertices.shape)
+    np.add.at(normals, faces, np.cross(b - a, c - a)[:, None])
+    return np.asarray(normals / np.maximum(np.linalg.norm(normals, axis=1, keepdims=True), 1e-30))

@@ -92,6 +92,17 @@ class Database:
         with self.transaction() as connection:
             return connection.execute("PRAGMA data_version").fetchone()[0], connection.total_changes
 
+    def as_bytes(self) -> bytes:
+        """What a file of its present state would hold."""
+        with self.transaction() as connection:
+            return connection.serialize()
+
+    def load(self, content: bytes) -> None:
+        """Become a copy in memory of the file with that `content`."""
+        with self._lock, self._explained():
+            self._connection.deserialize(content)
+        self._check_format()
+
     def close(self) -> None:
         with self._lock:
             self._closed = True

@@ -152,6 +152,21 @@ class Library:
             for name in names:
                 self._store.delete_object(name)
 
+    def as_bytes(self) -> bytes:
+        """The content of its file, also if it has none."""
+        return self._store.as_bytes()
+
+    @classmethod
+    def from_bytes(cls, content: bytes, settings: Settings | None = None) -> Library:
+        """A library in memory that starts as a copy."""
+        library = cls(settings=settings)
+        library._store.load(content)
+        return library
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """Another process gets a copy, and needs no way to the file."""
+        return Library.from_bytes, (self.as_bytes(), self.settings)
+
     def close(self) -> None:
         self._store.close()
 

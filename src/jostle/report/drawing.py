@@ -48,7 +48,8 @@ def annotate(frame: Frame, detections: Sequence[Detection], colours: Mapping[str
             _draw_axes(picture, camera, detection.T_camera_object, outline, stroke)
     labels: list[Box] = []
     for number, (detection, outline) in enumerate(zip(detections, outlines, strict=True), start=1):
-        text = f"{number}  {shortened(detection.name)}  {detection.score:.2f}"
+        track = "" if detection.track is None else f" #{detection.track}"
+        text = f"{number}  {shortened(detection.name)}{track}  {detection.score:.2f}"
         labels.append(draw_label(picture, text, outline, colours[detection.name], labels))
     return picture
 

@@ -1,6 +1,6 @@
 """An exploration in words: a line for each push while it runs, and a record at its end."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from jostle.report.records import Record
 from jostle.report.tables import Table
@@ -42,3 +42,11 @@ def exploration_record(exploration: Exploration) -> Record:
 def explored_table(exploration: Exploration) -> Table:
     rows = [(o.name, "new" if o.new else "known", o.views, f"{o.coverage:.0%}") for o in exploration.objects]
     return Table(("Object", "Status", "Views", "Covered"), rows)
+
+
+def episodes_table(records: Sequence[Record]) -> Table:
+    keys = "objects", "discovered", "phantoms", "fell"
+    rows = [
+        (r["seed"], r["pushes"], *(r["truth"][key] for key in keys), r.get("library", "-")) for r in records
+    ]
+    return Table(("Seed", "Pushes", *map(str.title, keys), "Library"), rows)

@@ -55,6 +55,8 @@ def _detection_record(detection: Detection) -> Record:
         "outline": rounded(detection.outline, 1),
         "T_camera_object": rounded(detection.T_camera_object, 6),
     }
+    if detection.track is not None:
+        record["track"] = detection.track
     if detection.T_world_object is not None:
         record["T_world_object"] = rounded(detection.T_world_object, 6)
     return record

@@ -1,18 +1,22 @@
 """What `segment` reports."""
 
 from collections import Counter
-from pathlib import Path
+from collections.abc import Iterable
+from functools import partial
+from itertools import tee
 
 import numpy as np
 
 from jostle.discovery.results import Segmentation
 from jostle.discovery.segmenting import segment
 from jostle.formats.frames import Inputs, read_frame
-from jostle.formats.layout import VIDEO_SUFFIXES
 from jostle.formats.pictures import encode_picture
 from jostle.formats.shots import Shot
+from jostle.formats.streams import label
 from jostle.library import Library
+from jostle.report.labelling import SegmentLabeller
 from jostle.report.masks import draw_masks, draw_motions
+from jostle.report.outputs import Outputs
 from jostle.report.page import Card, Page, Section
 from jostle.report.records import Record
 from jostle.report.segments import objects_table, segmentation_record
@@ -24,32 +28,42 @@ from jostle.sensing.frame import Frame
 
 
 class Segmenter:
-    """Turns inputs into a document. Given a page, it also saves their labels and illustrates them there."""
+    """Turns inputs into a document. It also hands their labels and illustrations to `outputs`."""
 
-    def __init__(self, library: Library | None, page: Page | None, batch: Batch, seed: int) -> None:
-        self._library, self._page, self._batch, self._seed = library, page, batch, seed
+    def __init__(self, library: Library | None, outputs: Outputs, batch: Batch, seed: int) -> None:
+        self._library, self._outputs, self._batch, self._seed = library, outputs, batch, seed
+        self._labeller = SegmentLabeller()
         self._motions: list[Section] = []
         self._cards: list[Card] = []
 
     def each(self, inputs: Inputs) -> Record:
+        work = self._batch.workers.running(partial(segment, library=self._library, seed=self._seed))
+
+        def alone(item: Shot | InputError) -> tuple[Frame, Segmentation]:
+            frame = read_frame(item)
+            return frame, work(frame)
+
         document: Record = {"objects": [], "frames": []}
-        for frame, result in self._batch.map(self._alone, inputs, "Segmenting", inputs.total):
+        for frame, result in self._batch.map(alone, inputs, "Segmenting", inputs.total):
             record = segmentation_record(result, self._library is not None)
             document["objects"] += [
                 {"image": frame.source, "frame": frame.number} | o for o in record["objects"]
             ]
             document["frames"] += record["frames"]
-            if self._page is not None:
-                self._add_frame(self._page, frame, result, 0, [_listing(record)])
+            self._add_frame(frame, result, 0, [_listing(record)])
         return document
 
     def together(self, inputs: Inputs) -> Record:
         # A frame that is skipped would change what "first" and "last" mean, so a bad one ends the run.
         frames = self._batch.map_all(read_frame, inputs, "Segmenting", inputs.total)
+        # The masks are final only after the last frame. Files are read again then, which a camera cannot be.
+        again = self._batch.map_all(read_frame, inputs, "Drawing", inputs.total)
+        if inputs.live and self._outputs.wants_labels:
+            frames, again = tee(frames)
         result = segment(frames, library=self._library, seed=self._seed)
         record = segmentation_record(result, self._library is not None)
-        if self._page is not None:
-            self._illustrate(self._page, inputs, result, record)
+        if self._outputs.wants_labels:
+            self._illustrate(again, result, record)
         return record
 
     def sections(self) -> list[Section]:
@@ -58,22 +72,19 @@ class Segmenter:
         )
         return [*self._motions, Section("Masks", summary, self._cards)]
 
-    def _alone(self, item: Shot | InputError) -> tuple[Frame, Segmentation]:
-        frame = read_frame(item)
-        return frame, segment(frame, library=self._library, seed=self._seed)
-
-    def _illustrate(self, page: Page, inputs: Inputs, result: Segmentation, record: Record) -> None:
-        """The frames are read again, since the masks are final only after the last."""
-        last, cards = len(result.frames) - 1, []
-        for index, frame in enumerate(self._batch.map_all(read_frame, inputs, "Drawing", inputs.total)):
-            self._add_frame(page, frame, result, index, [] if last else [_listing(record)])
-            if last and index == 0:
+    def _illustrate(self, frames: Iterable[Frame], result: Segmentation, record: Record) -> None:
+        page, last, cards = self._outputs.page, len(result.frames) - 1, []
+        for index, frame in enumerate(frames):
+            self._add_frame(frame, result, index, [] if last else [_listing(record)])
+            if page is None or not last:
+                continue
+            if index == 0 and frame.depth is not None:
                 picture = draw_masks(frame.rgb, segment(frame, seed=self._seed), 0)
                 note = (
                     "From the first frame alone, before motion tested them. They have numbers of their own."
                 )
                 cards.append(Card("Hypotheses", [_saved(page, "hypotheses", picture)], [note]))
-            elif last and index == last:
+            elif index == last:
                 link = _saved(page, "motions", draw_motions(frame.rgb, result))
                 cards.append(Card("From the first frame to the last", [link], [_listing(record)]))
         if cards:
@@ -81,12 +92,12 @@ class Segmenter:
             summary = ", ".join(f"{count} {state}" for state, count in states.items()) or "No objects"
             self._motions.append(Section("Motions", f"{summary}.", cards))
 
-    def _add_frame(
-        self, page: Page, frame: Frame, result: Segmentation, index: int, blocks: list[Table | str]
-    ) -> None:
-        title, stem = frame.source, Path(frame.source).stem
-        if Path(title).suffix.lower() in VIDEO_SUFFIXES:
-            title, stem = f"{title}, frame {frame.number}", f"{stem}_{frame.number:06d}"
+    def _add_frame(self, frame: Frame, result: Segmentation, index: int, blocks: list[Table | str]) -> None:
+        if self._outputs.wants_labels:
+            self._outputs.add_labels(frame, list(self._labeller.labels(frame, result, index)))
+        if (page := self._outputs.page) is None:
+            return
+        title, stem = label(frame.source, frame.number)
         labels = result.frames[index].labels.astype(np.uint8 if len(result.objects) < 256 else np.uint16)
         page.add_labels(stem, encode_picture(labels, ".png"))
         link = _saved(page, f"{stem}_masks", draw_masks(frame.rgb, result, index))

@@ -19,7 +19,13 @@ class Table:
 def detections_table(search: Record) -> Table:
     """Numbered like the labels in the annotated picture."""
     rows = [
-        (number, found["name"], f"{found['score']:.2f}", numbers(found["box"], ".0f"), _position(found))
+        (
+            number,
+            _tracked_name(found),
+            f"{found['score']:.2f}",
+            numbers(found["box"], ".0f"),
+            _position(found),
+        )
         for number, found in enumerate(search["detections"], start=1)
     ]
     return Table(("#", "Object", "Score", "Box [px]", "Position [m]"), rows)
@@ -65,6 +71,10 @@ def views_table(record: Record) -> Table:
 
 def counted(count: int, noun: str) -> str:
     return f"{count} {noun}{'' if count == 1 else 's'}"
+
+
+def _tracked_name(detection: Record) -> str:
+    return f"{detection['name']} #{detection['track']}" if "track" in detection else str(detection["name"])
 
 
 def _position(detection: Record) -> str:

@@ -6,19 +6,20 @@ from typing import TypeVar
 from jostle.runtime.errors import InputError
 from jostle.runtime.parallel import ordered_map
 from jostle.runtime.progress import with_progress
+from jostle.runtime.workers import Workers
 
 T = TypeVar("T")
 R = TypeVar("R")
 
 
 class Batch:
-    def __init__(self, complain: Callable[[str], None], jobs: int | None = None) -> None:
-        """`complain` is told of each bad item when its turn comes."""
+    def __init__(self, complain: Callable[[str], None], workers: Workers | int | None = None) -> None:
+        """`complain` is told of each bad item when its turn comes. A number of `workers` means threads."""
         self.problems: list[str] = []
         self.remarks: list[str] = []
         """What the user should know of items that were not bad."""
         self._complain = complain
-        self._jobs = jobs
+        self.workers = workers if isinstance(workers, Workers) else Workers(workers)
 
     def map(
         self, function: Callable[[T], R], items: Iterable[T], doing: str, total: int | None
@@ -37,7 +38,7 @@ class Batch:
         self, function: Callable[[T], R], items: Iterable[T], doing: str, total: int | None
     ) -> Iterator[R]:
         """Like `map`, for work that needs every item: the first refusal is raised."""
-        return with_progress(ordered_map(function, items, self._jobs), doing, total)
+        return with_progress(ordered_map(function, items, self.workers.jobs), doing, total)
 
     def sift(self, outcomes: Iterable[T | InputError]) -> Iterator[T]:
         """Those that are no errors."""

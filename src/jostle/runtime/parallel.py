@@ -22,12 +22,12 @@ def ordered_map(function: Callable[[T], R], items: Iterable[T], jobs: int | None
     try:
         for item in items:
             running.append(pool.submit(function, item))
-            if len(running) > 2 * jobs:
+            while len(running) > 2 * jobs or (running and running[0].done()):
                 yield running.popleft().result()
         while running:
             yield running.popleft().result()
     finally:
-        pool.shutdown(cancel_futures=True)
+        pool.shutdown(wait=False, cancel_futures=True)  # A thread may be waiting for a cluster.
 
 
 def read_ahead(items: Iterable[T]) -> Iterator[T]:

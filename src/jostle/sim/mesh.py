@@ -9,6 +9,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from jostle.geometry.normals import vertex_normals
 from jostle.runtime.arrays import Array, Points, Rgb, Transform
 
 
@@ -25,10 +26,7 @@ class Mesh:
     @cached_property
     def normals(self) -> Points:
         """Of the vertices."""
-        a, b, c = self.vertices[self.faces.T]
-        normals = np.zeros(self.vertices.shape)
-        np.add.at(normals, self.faces, np.cross(b - a, c - a)[:, None])
-        return np.asarray(normals / np.maximum(np.linalg.norm(normals, axis=1, keepdims=True), 1e-30))
+        return vertex_normals(self.vertices, self.faces)
 
     @cached_property
     def texel_sizes(self) -> Array:

@@ -1,0 +1,52 @@
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+from jostle.report import viewer_link
+
+rr = pytest.importorskip("rerun")
+
+
+def logged(path):
+    """For each entity, the values of each component."""
+    entities = {}
+    for chunk in rr.chunk.RrdReader(path).stream():
+        batch, entity = chunk.to_record_batch(), entities.setdefault(str(chunk.entity_path), {})
+        for name in (name for name in batch.schema.names if ":" in name):
+            entity.setdefault(name, []).extend(batch[name].to_pylist())
+    return entities
+
+
+def test_find_saves_cameras_masks_and_poses_and_starts_no_statistics(jostle, demo, tmp_path, monkeypatch):
+    for variable in ("XDG_CONFIG_HOME", "XDG_DATA_HOME"):
+        monkeypatch.setenv(variable, str(tmp_path / "home"))
+    first, *rest = jostle("find", demo / "demo.jostle", demo / "scenes", "--json", "--rerun", "a.rrd").records
+    entities, best = logged("a.rrd"), first["detections"][0]
+    assert len(entities["/world/camera/picture/colour"]["EncodedImage:blob"]) == 1 + len(rest)
+    assert "Pinhole:image_from_camera" in entities["/world/camera/picture"]
+    assert "SegmentationImage:buffer" in entities["/world/camera/picture/masks"]
+    thing = entities[f"/world/objects/{best['name']}/1"]
+    position = np.array(best["T_camera_object"])[:3, 3]
+    assert any(t == [pytest.approx(position, abs=1e-5)] for t in thing["Transform3D:translation"] if t)
+    assert "Mesh3D:vertex_positions" in thing and not (tmp_path / "home").exists()
+
+
+def test_explore_saves_points_and_pushes(jostle):
+    assert jostle("explore", "a.jostle", "--max-pushes", 1, "--seed", 1, "--rerun", "a.rrd").status == 0
+    assert {"/world/camera/points", "/world/push/planned", "/world/push/path", "/force"} <= set(
+        logged("a.rrd")
+    )
+
+
+def test_live_viewer_starts_on_loopback_after_its_statistics_are_off(monkeypatch):
+    steps = []
+    monkeypatch.setattr(viewer_link.subprocess, "run", lambda command, **_: steps.append(command[1:]))
+    spawn = lambda extra_args, **_: steps.append(extra_args) or SimpleNamespace(url="here")  # noqa: E731
+    assert viewer_link._start_viewer(SimpleNamespace(Viewer=SimpleNamespace(spawn=spawn))) == "here"
+    assert steps == [["analytics", "disable"], ["--bind", "127.0.0.1"]]
+
+
+def test_rerun_writes_no_other_kind_of_file(jostle, demo):
+    result = jostle("find", demo / "demo.jostle", demo / "scenes", "--rerun", demo / "demo.jostle")
+    assert result.status == 1 and ".rrd" in result.err
