@@ -4,6 +4,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from jostle.articulation.inferring import infer_joints as infer_joints
+    from jostle.articulation.results import Articulation as Articulation
     from jostle.discovery import learn_moved as learn_moved
     from jostle.discovery.results import Segmentation as Segmentation
     from jostle.discovery.segmenting import segment as segment
@@ -34,6 +36,7 @@ __version__ = "0.1.0"
 
 # Each name is imported on first use, so that `jostle --help` does not wait for OpenCV and numba.
 _HOMES = {
+    "Articulation": "articulation.results",
     "Camera": "sensing.camera",
     "Dataset": "report.dataset",
     "Detection": "recognition.results",
@@ -55,6 +58,7 @@ _HOMES = {
     "View": "recognition.view",
     "Viewer": "report.viewer",
     "explore": "robot.exploring",
+    "infer_joints": "articulation.inferring",
     "learn_moved": "discovery",
     "read_frames": "formats",
     "recognise": "robot.exploring",

@@ -11,7 +11,7 @@ from typing import Annotated
 import typer
 
 from jostle import __version__
-from jostle.cli import demo, explore, find, learn, library, record, segment
+from jostle.cli import demo, explore, find, joints, learn, library, record, segment
 from jostle.cli.terminal import complain, tell
 from jostle.runtime.errors import JostleError
 
@@ -19,6 +19,7 @@ app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_
 app.command(no_args_is_help=True)(learn.learn)
 app.command(no_args_is_help=True)(find.find)
 app.command(no_args_is_help=True)(segment.segment)
+app.command(no_args_is_help=True)(joints.joints)
 app.command(no_args_is_help=True)(explore.explore)
 app.command(no_args_is_help=True)(record.record)
 app.command()(demo.demo)

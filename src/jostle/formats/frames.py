@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import sys
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import count
 from pathlib import Path
 from typing import TypeAlias
@@ -83,7 +83,7 @@ def read_frames(
     chooses frames by number, and they keep their numbers.
     """
     opened = open_inputs(inputs, camera=camera, depth=depth, right=right, baseline=baseline, frames=frames)
-    return map(read_frame, opened)
+    return map(read_masked_frame, opened)
 
 
 def read_frame(item: Shot | InputError) -> Frame:
@@ -91,6 +91,14 @@ def read_frame(item: Shot | InputError) -> Frame:
     if isinstance(item, InputError):
         raise item
     return item.read()
+
+
+def read_masked_frame(item: Shot | InputError) -> Frame:
+    """The same, with its mask if it has one."""
+    if isinstance(item, InputError):
+        raise item
+    frame, mask = item.read_with_mask()
+    return frame if mask is None else replace(frame, mask=mask)
 
 
 def open_inputs(

@@ -15,6 +15,11 @@ from jostle.formats.orientation import UPRIGHT, Orientation
 from jostle.runtime.arrays import Array, Grey, Mask, Rgb
 from jostle.runtime.errors import InputError
 
+_SMALLEST_LABEL = 0.01
+"""Share of the painted pixels below which a colour is the soft edge of a brush."""
+
+_MOST_LABELS = 20
+
 
 @dataclass(frozen=True, eq=False)
 class Picture:
@@ -69,6 +74,24 @@ def read_mask(path: Path, picture: Picture) -> Mask:
     drawn = read_picture(path)
     levels = drawn.rgb.max(axis=2) if drawn.opaque is None else drawn.opaque.view(np.uint8)
     return picture.fit(levels, path, when_both_fit=UPRIGHT) > int(levels.max()) // 2
+
+
+def read_labels(path: Path) -> Array:
+    """A number from 1 for each colour of a label picture, and 0 where it is black or transparent."""
+    decoded = decode(path)
+    image = decoded.image
+    if image.mode.startswith(("I", "F")) or image.mode == "L":
+        codes = np.asarray(image)
+    else:
+        rgba = np.asarray(image.convert("RGBA"))
+        codes = rgba[..., :3] @ np.array([1 << 16, 1 << 8, 1]) * (rgba[..., 3] > 127)
+    levels, counts = np.unique(codes[codes > 0], return_counts=True)
+    levels = levels[counts >= _SMALLEST_LABEL * counts.sum()]
+    if not 0 < len(levels) <= _MOST_LABELS or np.isin(codes, levels).sum() < 0.8 * counts.sum():
+        raise InputError(
+            f"{path} is no label picture. Paint each link in one flat colour on black, and save it as PNG."
+        )
+    return decoded.remaining.upright_pixels((np.searchsorted(levels, codes) + 1) * np.isin(codes, levels))
 
 
 def encode_picture(pixels: Rgb | Grey, suffix: str) -> bytes:

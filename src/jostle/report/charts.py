@@ -39,6 +39,27 @@ def force_chart(outcome: Outcome) -> str:
     )
 
 
+def values_chart(title: str, values: Array, extremes: tuple[str, str], frames: tuple[int, int]) -> str:
+    """One value a frame. `extremes` name the least and the greatest, and `frames` the first and the last."""
+    left, width, bottom = _LEFT + 26, _WIDTH + 100, _TOP + _HEIGHT
+    heights = (values - values.min()) / max(np.ptp(values), 1e-12)
+    line = np.column_stack([np.linspace(left, left + width, len(values)), bottom - _HEIGHT * heights])
+    line = line[:: 1 + len(line) // (4 * _MOST_POINTS)]
+    dots = line if len(line) <= 30 else line[:0]
+    return _svg(
+        530,
+        300,
+        f'<path d="M{left} {_TOP}v{_HEIGHT}h{width}" fill="none" stroke="{_GREY}"/>',
+        f'<polyline points="{_points(line)}" fill="none" stroke="{_BLUE}" stroke-width="1.5"/>',
+        *(f'<circle cx="{x:.1f}" cy="{y:.1f}" r="4" fill="{_BLUE}"/>' for x, y in dots),
+        _text(left + width / 2, 16, title, "middle"),
+        _text(left - 8, bottom + 5, extremes[0], "end"),
+        _text(left - 8, _TOP + 5, extremes[1], "end"),
+        _text(left, bottom + 22, f"frame {frames[0]}", "start"),
+        _text(left + width, bottom + 22, f"frame {frames[1]}", "end"),
+    )
+
+
 def coverage_dial(coverage: float, views: Sequence[View]) -> str:
     """An arc for `coverage`, and a dot for the direction of each view whose pose is known."""
     arc = 65 + 46 * _clockwise(np.linspace(0, 2 * np.pi * coverage, 60))

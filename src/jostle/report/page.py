@@ -53,11 +53,15 @@ class Page:
         self._path, self._inputs = folder, list(inputs)
         self._folder = OutputFolder(folder, self._inputs)
 
-    def add_picture(self, name: str, jpeg: bytes) -> str:
+    def add_picture(self, name: str, content: bytes, suffix: str = ".jpg") -> str:
         """Save a picture under a name like `name`, and return the link to it."""
-        path = self._folder.claim(name, ".jpg")
-        path.write_bytes(jpeg)
+        path = self._folder.claim(name, suffix)
+        path.write_bytes(content)
         return quote(path.name)
+
+    def claim(self, name: str, suffix: str) -> Path:
+        """A path beside the page for another result, which is no input."""
+        return self._folder.claim(name, suffix)
 
     def add_labels(self, name: str, png: bytes) -> None:
         self._labels.claim(name, ".png").write_bytes(png)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import cv2
 import numpy as np
 
-from jostle.runtime.arrays import Depth, Pixels, Points, Rgb, Transform
+from jostle.runtime.arrays import Depth, Mask, Pixels, Points, Rgb, Transform
 from jostle.runtime.errors import InputError
 from jostle.sensing.camera import Camera, same_proportions
 from jostle.sensing.rig import Rig
@@ -57,6 +57,8 @@ class Frame:
     time: float | None = None
     """In [s]."""
     T_world_camera: Transform | None = None
+    mask: Mask | None = None
+    """True on the object, for `infer_joints`."""
     _pair: StereoPair | None = None
     """A field, so that a copy made by `dataclasses.replace` can tell matched depth from given depth."""
 

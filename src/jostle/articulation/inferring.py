@@ -1,0 +1,63 @@
+"""From frames of any kind to links and joints."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import islice
+
+import numpy as np
+
+from jostle.articulation.hints import Hint
+from jostle.articulation.mixture.linking import MixtureSettings, are_views, link_views
+from jostle.articulation.results import Articulation
+from jostle.articulation.upright import find_up
+from jostle.runtime.arrays import Array, Rgb
+from jostle.runtime.errors import InputError, warn
+from jostle.segmentation.scene import frame_name
+from jostle.sensing.frame import Frame, as_frame
+
+
+def infer_joints(
+    frames: Iterable[Frame | Rgb],
+    *,
+    box: Sequence[float] | None = None,
+    links: Array | None = None,
+    size: float | None = None,
+    mixture: MixtureSettings | None = None,
+    seed: int = 0,
+) -> Articulation:
+    """The links of what moves in `frames`, and the joints between them. Frames are read once, one by one.
+
+    `box` (x0, y0, x1, y1) and `links` (0, and a number for each link) are optional hints on the first frame.
+    `size` is the object's longest side in [m], which gives the scale where there is no depth.
+    `mixture` has the settings for a few unrelated views.
+    """
+    rest, mixture, rng = _of_one_size(frames), mixture or MixtureSettings(), np.random.default_rng(seed)
+    head = list(islice(rest, 2))
+    if len(head) < 2:
+        raise InputError(
+            f"Joints show only between frames, but {len(head)} could be read. "
+            "Give a video, or two or more pictures."
+        )
+    hint, up = Hint.given(head[0].rgb.shape, box, links), find_up(head[0], rng)
+    while are_views(head, mixture) and (frame := next(rest, None)) is not None:
+        head.append(frame)
+    if not are_views(head, mixture):
+        raise InputError(
+            "Expected a few photos with masks or on a plain background, or a few frames with depth."
+        )
+    found = link_views(head, hint, mixture, rng)
+    if size is not None and found.metric:
+        warn("The size is not used, as the frames' depth gives the scale.")
+    return replace(found if size is None else found.sized(size), up=up)
+
+
+def _of_one_size(frames: Iterable[Frame | Rgb]) -> Iterator[Frame]:
+    shape = None
+    for frame in map(as_frame, [frames] if isinstance(frames, Frame) else frames):
+        shape = shape or frame.rgb.shape
+        if frame.rgb.shape != shape:
+            raise InputError(
+                f"{frame_name(frame)} is {frame.rgb.shape[1]}×{frame.rgb.shape[0]}, but the frames before it "
+                f"are {shape[1]}×{shape[0]}. Give frames of one size."
+            )
+        yield frame

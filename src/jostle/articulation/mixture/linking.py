@@ -1,0 +1,96 @@
+"""From a few unrelated views to links and joints."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from jostle.articulation.adjustment.sampling import Sampling
+from jostle.articulation.fitting import fit_articulation
+from jostle.articulation.hints import Hint
+from jostle.articulation.mixture.cloud import Cloud
+from jostle.articulation.mixture.foreground import depth_foreground, has_foreground, photo_foreground
+from jostle.articulation.mixture.gaussians import Mixture, UpdateSettings, maximise
+from jostle.articulation.mixture.growth import GrowingStart
+from jostle.articulation.mixture.paper import PAPER_UPDATES, KeypointStart
+from jostle.articulation.mixture.sampling import (
+    SamplingSettings,
+    depth_cloud,
+    depth_unit,
+    photo_cloud,
+    pixels,
+)
+from jostle.articulation.mixture.selection import hinted, without_clutter
+from jostle.articulation.mixture.sightings import as_bodies
+from jostle.articulation.mixture.views import Views
+from jostle.articulation.relations import JointSettings
+from jostle.articulation.results import Articulation
+from jostle.segmentation.scene import Scene, SceneSettings
+from jostle.sensing.camera import Camera
+from jostle.sensing.frame import Frame
+from jostle.sensing.tracks import guessed_camera
+
+_MANY_POINTS = JointSettings(pairs=Sampling(frames=24, points=150), trees=Sampling(frames=24, points=200))
+"""With so few frames the fitter can afford them, and needs them to see where links touch."""
+
+
+@dataclass(frozen=True)
+class MixtureSettings:
+    sampling: SamplingSettings = field(default_factory=SamplingSettings)
+    start: Callable[[Views, np.random.Generator], Mixture] = field(default_factory=GrowingStart)
+    updates: UpdateSettings = field(default_factory=UpdateSettings)
+    joints: JointSettings = _MANY_POINTS
+    most_views: int = 12
+    """More frames are taken for a sequence. Photos with masks may be twice as many."""
+    fewest_tracked: int = 5
+    """With fewer frames, even those of a video are taken for views."""
+    least_pause: float = 0.3
+    """In [s]. Frames that follow each other sooner are a sequence."""
+
+    @classmethod
+    def paper(cls, gaussians: int = 3) -> MixtureSettings:
+        """All the foreground's pixels, one Gaussian a link, no outliers, and matches only in the start."""
+        return cls(SamplingSettings(samples=pixels), KeypointStart(gaussians), PAPER_UPDATES)
+
+
+def are_views(frames: Sequence[Frame], settings: MixtureSettings) -> bool:
+    """Whether these are a few unrelated views of an object that can be told from its background."""
+    times = [frame.time for frame in frames if frame.time is not None]
+    filmed = (
+        len(times) >= settings.fewest_tracked and np.median(np.abs(np.diff(times))) < settings.least_pause
+    )
+    masked = all(frame.mask is not None for frame in frames) and not any(map(_has_depth, frames))
+    few = len(frames) <= settings.most_views * (2 if masked else 1)
+    return few and not filmed and (all(map(_has_depth, frames)) or all(map(has_foreground, frames)))
+
+
+def link_views(
+    frames: Sequence[Frame], hint: Hint | None, settings: MixtureSettings, rng: np.random.Generator
+) -> Articulation:
+    camera = frames[0].camera or guessed_camera(*frames[0].rgb.shape[1::-1])
+    views = Views.connect(_clouds(frames, camera, settings.sampling, rng))
+    mixture = maximise(settings.start(views, rng), views, settings.updates)
+    mixture = without_clutter(mixture if hint is None else hinted(mixture, views, hint, camera))
+    bodies = as_bodies(mixture, views, camera, settings.updates, rng)
+    numbers = [frame.number for frame in frames]
+    distinct = len(set(numbers)) == len(numbers)
+    return fit_articulation(
+        bodies, camera=camera, frames=numbers if distinct else None, settings=settings.joints
+    )
+
+
+def _has_depth(frame: Frame) -> bool:
+    return frame.has_own_depth or frame.pair is not None
+
+
+def _clouds(
+    frames: Sequence[Frame], camera: Camera, settings: SamplingSettings, rng: np.random.Generator
+) -> list[Cloud]:
+    if not all(map(_has_depth, frames)):
+        return [photo_cloud(frame.rgb, photo_foreground(frame), settings) for frame in frames]
+    scenes = [Scene.from_frame(frame, SceneSettings(), rng) for frame in frames]
+    cells = [depth_foreground(scene, camera) for scene in scenes]
+    unit = depth_unit(scenes[0].surface, cells[0], settings)
+    return [depth_cloud(scene.surface, own, unit, settings) for scene, own in zip(scenes, cells, strict=True)]
