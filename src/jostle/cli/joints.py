@@ -67,7 +67,7 @@ def joints(
     seen = with_progress(map(read_masked_frame, inputs), "Watching", inputs.total)
     found = infer_joints(
         seen if page is None else reel.watching(seen),
-        box=box and astuple(box),
+        box=None if box is None else astuple(box),
         links=labels,
         size=size,
         seed=seed,

@@ -15,8 +15,8 @@ from jostle.runtime.arrays import Array, Points, Transform
 _FEWEST = 12
 """Points in a box that comes of a split. With fewer, the boxes would leave the surface between them out."""
 
-_WORTHWHILE = 0.7
-"""A split must bring the volume down to this share."""
+_PRICE = 0.025
+"""What one more box must save, as a share of the volume of a single box around all."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,14 +45,18 @@ class Box:
 
 def fit_boxes(points: Points, thinnest: float, splits: int = 4) -> list[Box]:
     """Up to 2 ** `splits` boxes that hold all of `points`, with no side below `thinnest` [m]."""
-    whole = _tight_box(points, thinnest)
-    along = (points - whole.pose[:3, 3]) @ whole.pose[:3, whole.sides.argmax()]
-    if splits == 0 or min((along < 0).sum(), (along >= 0).sum()) < _FEWEST:
-        return [whole]
-    seam = np.abs(along) <= np.quantile(np.abs(along), 0.04)  # In both halves, so that they meet.
-    halves = points[(along < 0) | seam], points[(along >= 0) | seam]
-    parts = [box for half in halves for box in fit_boxes(half, thinnest, splits - 1)]
-    return parts if sum(box.volume for box in parts) < _WORTHWHILE * whole.volume else [whole]
+    price = _PRICE * _tight_box(points, thinnest).volume
+
+    def cheapest(some: Points, depth: int) -> list[Box]:
+        whole = _tight_box(some, thinnest)
+        along = (some - whole.pose[:3, 3]) @ whole.pose[:3, whole.sides.argmax()]
+        if depth == splits or min((along < 0).sum(), (along >= 0).sum()) < _FEWEST:
+            return [whole]
+        seam = np.abs(along) <= np.quantile(np.abs(along), 0.04)  # In both halves, so that they meet.
+        parts = [box for half in (along < 0, along >= 0) for box in cheapest(some[half | seam], depth + 1)]
+        return min([whole], parts, key=lambda boxes: sum(box.volume + price for box in boxes))
+
+    return cheapest(points, 0)
 
 
 def inertia(boxes: Sequence[Box], density: float) -> tuple[float, Array, Array]:

@@ -38,8 +38,8 @@ def joints_table(found: Articulation) -> Table:
             joint.child,
             "yes" if joint.sure else "no",
             " to ".join(value_text(joint, value, found.metric) for value in joint.range),
-            f"{numbers(joint.axis.round(2) + 0, '.2f')} ± {np.degrees(joint.axis_std):.1f}°",
-            numbers(joint.origin if found.metric else None, ".3f"),
+            f"{numbers((joint.axis.round(2) + 0).tolist(), '.2f')} ± {np.degrees(joint.axis_std):.1f}°",
+            numbers(joint.origin.tolist() if found.metric else None, ".3f"),
             numbers(found.pivot_px(joint)[0], ".0f"),
         )
         for joint in found.joints

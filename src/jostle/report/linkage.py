@@ -6,7 +6,7 @@ import numpy as np
 from jostle.articulation.results import Articulation, Joint
 from jostle.geometry.transforms import apply, inverse
 from jostle.report.drawing import PALETTE, Box, Colour, draw_label, draw_line, shortened
-from jostle.runtime.arrays import Pixels, Points, Rgb
+from jostle.runtime.arrays import Array, Pixels, Points, Rgb
 
 _DOTS = 500
 """The most that are drawn of a link."""
@@ -33,7 +33,8 @@ def draw_linkage(picture: Rgb, found: Articulation, place: int) -> Rgb:
 
 def draw_model(picture: Rgb, found: Articulation) -> Rgb:
     """The boxes of the written model, on the first frame."""
-    model, origins = found.as_model(), {}
+    model = found.as_model()
+    origins: dict[str, Array] = {}
     for link, written in zip(found.links, model.links, strict=True):
         origins[written.name] = written.position + (origins[written.mount.parent] if written.mount else 0)
         for box in written.boxes:

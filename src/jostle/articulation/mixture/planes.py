@@ -22,7 +22,7 @@ def find_planes(rays: Array, links: Array, rng: np.random.Generator) -> Array:
     """
     first = rng.integers(len(links), size=_PAIRS)
     second = [rng.choice(np.flatnonzero(links == link)) for link in links[first]]
-    ends, middles = rays[:, [first, second]], rays.mean(axis=1)
+    ends, middles = rays[:, np.array([first, second])], rays.mean(axis=1)
 
     def planes(unknowns: Array) -> Array:
         slopes, nearness = unknowns.reshape(-1, 3)[:, :2], unknowns[2::3]
