@@ -126,7 +126,7 @@ def _pivoted(bundle: Bundle, fit: Fit) -> Chain:
 def _meeting(axis: Axis, points: Points) -> float:
     """How far along the axis a link comes nearest to it."""
     distance = axis.distance(points)
-    weights = 1 / (distance**2 + np.quantile(distance, 0.2) ** 2 + 1e-12) ** 2
+    weights = 1 / (distance**2 + np.quantile(distance, 0.03) ** 2 + 1e-12) ** 3
     return float(np.average((points - axis.origin) @ axis.direction, weights=weights))
 
 

@@ -20,7 +20,7 @@ Kind = Literal["rigid", "revolute", "prismatic", "independent"]
 class JointSettings:
     pairs: Sampling = field(default=Sampling(frames=14, points=16))
     """Enough to tell the kind of a joint."""
-    trees: Sampling = field(default=Sampling(frames=24, points=80))
+    trees: Sampling = field(default=Sampling(frames=24, points=160))
     """Enough to place it as well as the tracks allow."""
     unrest: float = 0.8
     """In [px]. A body whose points stray less stands still."""
