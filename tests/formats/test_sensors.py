@@ -148,3 +148,24 @@ def test_the_rig_turns_with_the_pictures(tmp_path, rgb):
     assert np.allclose(
         next(read_frames(tmp_path)).rig.T_left_right[:3], np.column_stack([np.eye(3), (0, 0.06, 0)])
     )
+
+
+def test_depth_of_a_second_sensor_is_registered(tmp_path, rgb):
+    sensor = {
+        "width": 48,
+        "height": 48,
+        "fx": 50,
+        "fy": 50,
+        "cx": 23.5,
+        "cy": 23.5,
+        "T_camera_depth": shifted(0.05),
+    }
+    recording(tmp_path, rgb, units(1000)[:48, ::2], depth_camera=sensor)
+    row = next(read_frames(tmp_path)).depth[30]
+    assert np.flatnonzero(row == 0.5).tolist() == list(range(10, 58))
+    assert np.isnan(row[:10]).all()
+    with pytest.raises(InputError, match=r"50 m apart"):
+        (tmp_path / "camera.json").write_text(
+            json.dumps(CAMERA | {"depth_camera": sensor | {"T_camera_depth": shifted(50)}})
+        )
+        read_frames(tmp_path)

@@ -9,12 +9,13 @@ from benchmarks.contenders import learn_jostle
 from benchmarks.generated import paper_within_its_range
 from benchmarks.score_find import score
 from benchmarks.sets import read_set
-from jostle import Frame, Library
+from jostle import Camera, Frame, Library
 from jostle.demo.scenes import PACKAGE_WIDTH_M, paste, photographed, pose_at, table_top
 from jostle.demo.trials import CAMERA, Conditions, plane_depth, trial
 from jostle.geometry.transforms import inverse, rotation_angle
 from jostle.recognition.cutout import cut_out
 from jostle.recognition.paper import PAPER
+from jostle.sensing.lens import bent
 from jostle.sim.artwork import printed_package
 
 
@@ -85,8 +86,22 @@ def test_pose_through_a_distorting_lens(library, packages):
     frame, placed = trial(np.random.default_rng(5), packages, Conditions(size=300, tilt=0.5))
     lens = replace(CAMERA, distortion=(-0.3, 0.1, 0.0, 0.0))
     source = CAMERA.project(lens.backproject(np.indices((480, 640))[::-1].reshape(2, -1).T.astype(float)))
-    bent = cv2.remap(frame.rgb, np.float32(source.reshape(480, 640, 2)), None, cv2.INTER_CUBIC)
-    assert_pose(library.find(Frame(bent, camera=lens))[0], placed)
+    rgb = cv2.remap(frame.rgb, np.float32(source.reshape(480, 640, 2)), None, cv2.INTER_CUBIC)
+    assert_pose(library.find(Frame(rgb, camera=lens))[0], placed)
+
+
+def test_the_outline_follows_a_fisheye(library, packages):
+    lens, rng = (
+        Camera(400, 400, 200, 200, 199.5, 199.5, (0.01, 0, 0, 0), fisheye=True),
+        np.random.default_rng(0),
+    )
+    picture, pose = table_top(rng, lens.pinhole), pose_at(np.array([0.1, 0.03, 0.17]), 0.4)
+    corners = paste(picture, packages["tea"], lens.pinhole, pose)
+    rim = lens.bend(np.linspace(corners, np.roll(corners, 1, axis=0), 9).reshape(-1, 2))
+    [found] = library.find(Frame(photographed(rng, bent(picture, lens)), camera=lens))
+    assert max(abs(cv2.pointPolygonTest(found.outline, point, True)) for point in rim.tolist()) < 1.5
+    assert found.box == pytest.approx((*rim.min(axis=0), *rim.max(axis=0)), abs=1.5)
+    assert np.allclose(found.T_camera_object, pose, atol=0.02)
 
 
 def test_depth_rules_out_a_poster_of_the_object(library, packages):

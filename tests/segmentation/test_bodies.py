@@ -94,6 +94,7 @@ def test_noisy_depth_is_smoothed_more():
         CAMERA.resized(320, 240),
         Camera(961, 541, 700, 700, 470, 280),
         replace(CAMERA, distortion=(-0.3, 0.1, 0, 0)),
+        replace(CAMERA, distortion=(0.02, -0.01, 0, 0), fisheye=True),
     ],
 )
 def test_masks_are_in_the_pixels_of_any_camera(camera):

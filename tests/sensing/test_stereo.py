@@ -89,8 +89,9 @@ def test_depth_and_features_are_in_the_left_pictures_own_pixels(T_left_right, ri
     assert np.median(errors) < 0.003
 
 
-def test_lens_distortion_is_undone_for_matching_and_kept_in_the_result():
-    bent = replace(CAMERA, distortion=(0.2, 0.05, 0.002, -0.002))
+@pytest.mark.parametrize("fisheye", [False, True])
+def test_lens_distortion_is_undone_for_matching_and_kept_in_the_result(fisheye):
+    bent = replace(CAMERA, distortion=(0.2 + fisheye / 3, 0.05, 0.002, -0.002), fisheye=fisheye)
     grid = np.indices((300, 400)).reshape(2, -1).T[:, ::-1]
     straight = CAMERA.project(bent.backproject(grid)).reshape(300, 400, 2).astype(np.float32)
     rgb, right, truth = (

@@ -25,7 +25,7 @@ class Stamped(NamedTuple, Generic[T]):
 
 
 def paired(items: Iterable[Stamped[T]], alone: bool) -> Iterator[tuple[Stamped[T], T | None]]:
-    """Each leading item with its partner, where the two are each other's nearest in time, or else with None.
+    """Each leading item with the nearest partner that is not nearer to another, or else with None.
 
     Each kind must come in order, but one may lag behind the other. `alone` says that no partner will come.
     """

@@ -58,7 +58,7 @@ def _rows(path: Path, count: int, example: str) -> Iterator[tuple[tuple[float, .
     """The first `count` numbers of each line, and the rest of it. A missing file has no lines."""
     lines = read_text(path, MAX_POSES_BYTES).splitlines() if path.exists() else []
     for place, line in enumerate(lines, start=1):
-        words = re.split(r"[\s,]+", line.partition("#")[0].strip(), maxsplit=count)
+        words = re.split(r"[\s,]+", line.partition("#")[0].strip())
         if words == [""]:
             continue
         try:

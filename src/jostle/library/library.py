@@ -17,6 +17,7 @@ from jostle.recognition.naming.prints import print_scores
 from jostle.recognition.recogniser import Recogniser
 from jostle.recognition.results import Detection, Explanation
 from jostle.recognition.settings import Settings
+from jostle.recognition.straightening import in_pixels_of, straight
 from jostle.recognition.view import View
 from jostle.runtime.arrays import Mask, Rgb
 from jostle.runtime.errors import InputError
@@ -101,7 +102,7 @@ class Library:
         while True:
             revision = self._store.revision()
             try:
-                return finder(self._index.current(), frame, min_score, names)
+                return in_pixels_of(frame, finder(self._index.current(), straight(frame), min_score, names))
             except ViewRemovedError:  # By another writer, during the search: search what is left.
                 if self._store.revision() == revision:
                     raise
@@ -121,7 +122,7 @@ class Library:
         """How one object fares in each stage of a search."""
         self.require(name)
         _check_score(min_score)
-        return self._index.current().explain(as_frame(rgb), name, min_score)
+        return self._index.current().explain(straight(as_frame(rgb)), name, min_score)
 
     def require(self, *names: str) -> None:
         """Raise `UnknownObjectError` unless there is an object of each name."""

@@ -17,7 +17,8 @@ from jostle.recognition.silhouette import silhouette
 from jostle.recognition.solids import SolidCheck
 from jostle.recognition.view import View
 from jostle.recognition.winners import Winner
-from jostle.runtime.arrays import Transform
+from jostle.runtime.arrays import Pixels, Transform
+from jostle.sensing.frame import Frame
 
 _SECOND_OPINIONS = 4
 """Runners-up that are asked for a pose, at a few milliseconds each."""
@@ -35,9 +36,15 @@ def as_detection(
         outline = silhouette([(view, placement.T_camera_view) for view, placement in sides], frame.camera)
     pose = _object_pose(chain(sides, filter(None, map(place, winner.runners_up[:_SECOND_OPINIONS]))))
     T_world_object = None if pose is None or frame.T_world_camera is None else frame.T_world_camera @ pose
+    return Detection(
+        winner.name, winner.sides[0].score, box_of(outline, frame), outline, pose, T_world_object
+    )
+
+
+def box_of(outline: Pixels, frame: Frame) -> tuple[float, float, float, float]:
     height, width = frame.rgb.shape[:2]
     x0, y0, x1, y1 = np.clip([outline.min(axis=0), outline.max(axis=0)], 0, (width, height)).ravel().tolist()
-    return Detection(winner.name, winner.sides[0].score, (x0, y0, x1, y1), outline, pose, T_world_object)
+    return x0, y0, x1, y1
 
 
 def _place(

@@ -6,9 +6,10 @@ import re
 from dataclasses import replace
 
 import numpy as np
+from pydantic import PositiveFloat
 
 from jostle.formats.calibration import Calibration, DepthSensor, units_per_metre
-from jostle.formats.documents import validated
+from jostle.formats.documents import Document, validated
 from jostle.formats.eyes import Eye, ros_pair
 from jostle.formats.ros.storage import Log
 from jostle.formats.ros.tf import FrameTree, sample_of
@@ -17,6 +18,10 @@ from jostle.geometry.transforms import inverse
 from jostle.runtime.arrays import Transform
 from jostle.runtime.errors import InputError, blaming
 from jostle.sensing.camera import Camera
+
+
+class _Units(Document):
+    data: PositiveFloat
 
 
 class Sensors:
@@ -106,18 +111,23 @@ def _alike(camera: object, other: object) -> bool:
 
 
 def _sdk_transform(log: Log, colour: Feed, partner: Feed) -> Transform | None:
-    """RealSense's SDK writes no TF, but beside each stream the transform to it from one of them."""
-    names = [feed.name.removesuffix("image/data") + "tf/0" for feed in (colour, partner)]
-    if not all(
-        name in log.topics and log.topics[name].type == "geometry_msgs/msg/Transform" for name in names
-    ):
-        return None
-    T_colour_any, T_partner_any = (sample_of(log.first(name)).as_transform() for name in names)
-    return T_colour_any @ inverse(T_partner_any)
+    """A ROS 1 bag of RealSense's SDK has no TF, but the transform to each stream from one of them."""
+    names = [topic.name for topic in log.topics.values() if topic.type == "geometry_msgs/msg/Transform"]
+    found = [
+        sample_of(fields).as_transform()
+        for feed in (colour, partner)
+        for name in names
+        if name.startswith(feed.name.removesuffix("image/data") + "tf/") and (fields := log.first(name))
+    ]
+    return found[0] @ inverse(found[1]) if len(found) == 2 else None
 
 
 def _sdk_units(log: Log, depth: Feed | None) -> float | None:
-    sensor = depth.name.rsplit("/", 3)[0] if depth else ""
-    names = (f"{sensor}/option/Depth{gap}Units/value" for gap in " _")
-    scales = [log.first(name) for name in names if name in log.topics]
-    return units_per_metre(scales[0].data) if scales and scales[0] and scales[0].data > 0 else None
+    """RealSense's SDK keeps them among a sensor's options: as a number in ROS 1, and as text in ROS 2."""
+    sensor = depth.base.rsplit("/", 3)[0] if depth else ""
+    for name in (f"{sensor}/option/Depth{gap}Units/value" for gap in " _"):
+        if name in log.topics and (fields := log.first(name)):
+            return units_per_metre(
+                validated(_Units, vars(fields), f"{log.path}:{name}", "Copy it again.").data
+            )
+    return None

@@ -65,6 +65,7 @@ class Log:
                 yield message, message.decoded()
 
     def first(self, name: str) -> Any:
+        """The fields of a topic's first message; None if it has none."""
         return next((fields for _, fields in self.messages([name])), None)
 
 

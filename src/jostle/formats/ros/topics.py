@@ -75,6 +75,8 @@ def choose_topics(log: Log, wishes: Wishes) -> Choice:
     if not wishes.depth and wishes.right in ("", NONE):
         depth = _depth(log, feeds, colour)
     right = _named(log, feeds, wishes.right) if wishes.right else _right_of(colour, feeds)
+    if colour.name in (feed.name for feed in (depth, right) if feed):
+        raise InputError(f"{log.path}: {colour.name} is the colour. Name another topic. {_listing(log)}")
     return Choice(colour, depth, None if depth else right)
 
 
