@@ -1,6 +1,6 @@
 """From bodies to links and joints: the one fitter behind every kind of input."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 from itertools import combinations, permutations
 
@@ -22,11 +22,13 @@ def fit_articulation(
     camera: Camera | None = None,
     frames: Sequence[int] | None = None,
     settings: JointSettings | None = None,
+    relate: Callable[[Body, Body, JointSettings], Relation] = relate,
 ) -> Articulation:
     """Bodies that move as one become a link, and the best joints between links make up trees.
 
     `camera` is that of the user's pictures, if the bodies were seen at another size, and `frames` are the
     frames' numbers. The largest tree comes first, and its root, `base`, is the link that moves least.
+    `relate` says how two bodies move on each other, for a caller that has found that out already.
     """
     settings = settings or JointSettings()
     count = _frame_count(bodies, frames)

@@ -2,17 +2,20 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import islice
+from itertools import chain, islice
 
 import numpy as np
 
 from jostle.articulation.hints import Hint
 from jostle.articulation.mixture.linking import MixtureSettings, are_views, link_views
 from jostle.articulation.results import Articulation
+from jostle.articulation.sequence.linking import link_sequence
+from jostle.articulation.sequence.settings import LinkSettings
 from jostle.articulation.upright import find_up
 from jostle.runtime.arrays import Array, Rgb
 from jostle.runtime.errors import InputError, warn
 from jostle.segmentation.scene import frame_name
+from jostle.sensing.footage import track
 from jostle.sensing.frame import Frame, as_frame
 
 
@@ -23,15 +26,17 @@ def infer_joints(
     links: Array | None = None,
     size: float | None = None,
     mixture: MixtureSettings | None = None,
+    sequence: LinkSettings | None = None,
     seed: int = 0,
 ) -> Articulation:
     """The links of what moves in `frames`, and the joints between them. Frames are read once, one by one.
 
     `box` (x0, y0, x1, y1) and `links` (0, and a number for each link) are optional hints on the first frame.
     `size` is the object's longest side in [m], which gives the scale where there is no depth.
-    `mixture` has the settings for a few unrelated views.
+    `mixture` has the settings for a few unrelated views, and `sequence` those for a film.
     """
     rest, mixture, rng = _of_one_size(frames), mixture or MixtureSettings(), np.random.default_rng(seed)
+    sequence = sequence or LinkSettings()
     head = list(islice(rest, 2))
     if len(head) < 2:
         raise InputError(
@@ -41,11 +46,10 @@ def infer_joints(
     hint, up = Hint.given(head[0].rgb.shape, box, links), find_up(head[0], rng)
     while are_views(head, mixture) and (frame := next(rest, None)) is not None:
         head.append(frame)
-    if not are_views(head, mixture):
-        raise InputError(
-            "Expected a few photos with masks or on a plain background, or a few frames with depth."
-        )
-    found = link_views(head, hint, mixture, rng)
+    if are_views(head, mixture):
+        found = link_views(head, hint, mixture, rng)
+    else:
+        found = link_sequence(track(chain(head, rest), sequence.tracking), hint, sequence)
     if size is not None and found.metric:
         warn("The size is not used, as the frames' depth gives the scale.")
     return replace(found if size is None else found.sized(size), up=up)

@@ -1,19 +1,20 @@
-"""All the tracks of a sequence. They take some 30 kB a frame, whatever the size of its pictures."""
+"""All the tracks of a sequence, and small pictures. They take some 100 kB a frame, whatever its size."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import chain, pairwise
+from typing import Any
 
 import cv2
 import numpy as np
 
-from jostle.runtime.arrays import Array, Depth, Grey, Pixels, Rgb
-from jostle.runtime.errors import InputError
+from jostle.runtime.arrays import Array, Depth, Grey, Pixels
 from jostle.runtime.parallel import read_ahead
 from jostle.sensing.camera import Camera
-from jostle.sensing.frame import Frame, as_frame
+from jostle.sensing.frame import Frame
+from jostle.sensing.lens import straightened
 from jostle.sensing.tracking import Sighting, Tracker, TrackingSettings
 from jostle.sensing.tracks import Tracks, across, guessed_camera
 
@@ -33,6 +34,19 @@ _STEP = 0.03
 """Share of its depth by which a pixel must lie behind another, for the two to be on different things."""
 
 
+class Pictures(Sequence[Grey]):
+    """Grey pictures that are kept as JPEG."""
+
+    def __init__(self, packed: list[Array]) -> None:
+        self._packed = packed
+
+    def __len__(self) -> int:
+        return len(self._packed)
+
+    def __getitem__(self, place: Any) -> Any:
+        return cv2.imdecode(self._packed[place], cv2.IMREAD_GRAYSCALE)
+
+
 @dataclass(frozen=True, eq=False)
 class Footage:
     sightings: list[Sighting]
@@ -45,6 +59,8 @@ class Footage:
     """Of the user's pictures, guessed if they have none."""
     working: Camera
     """A pinhole with no distortion, at the size at which the pictures were tracked."""
+    pictures: Sequence[Grey]
+    """As `working` sees them."""
 
     def keyframes(self, stride: float, most: int) -> Array:
         """The first frame, the last, and one whenever the fastest things have gone `stride` [px] farther.
@@ -76,46 +92,42 @@ class Footage:
         return Tracks(pixels, self.working, depth, edges)
 
 
-def track(frames: Iterable[Frame | Rgb], settings: TrackingSettings | None = None) -> Footage:
-    """Follow points through `frames`, which are read one by one and not kept."""
-    rest = map(as_frame, frames)
-    if (first := next(rest, None)) is None:
-        raise _too_few(0)
+def track(frames: Iterable[Frame], settings: TrackingSettings | None = None) -> Footage:
+    """Follow points through `frames`, which are all of one size. They are read one by one."""
+    rest = iter(frames)
+    first = next(rest)
     camera = first.camera or guessed_camera(*first.rgb.shape[1::-1])
     scale = WORKING_SIDE / max(camera.width, camera.height)
     small = camera.resized(*(max(1, round(side * scale)) for side in (camera.width, camera.height)))
-    tracker, sightings, depths, numbers = Tracker(settings), [], [], []
-    for frame, grey, depth in read_ahead(_shrunk(chain([first], rest), camera, small)):
+    tracker, sightings, depths, numbers, pictures = Tracker(settings), [], [], [], []
+    for number, grey, depth, packed in read_ahead(_shrunk(frame, small) for frame in chain([first], rest)):
         sighting = tracker.step(grey)
         depths.append(_depth_at(depth, sighting.pixels))
         sightings.append(sighting._replace(pixels=small.straighten(sighting.pixels).astype(np.float32)))
-        numbers.append(frame.number)
-    if len(numbers) < 2:
-        raise _too_few(1)
+        numbers.append(number)
+        pictures.append(packed)
     if (np.diff(numbers) <= 0).any():  # Bare arrays, or several inputs end to end.
         numbers = list(range(len(numbers)))
     ranged = any(np.isfinite(depth).any() for depth in depths)
-    return Footage(sightings, depths if ranged else None, numbers, camera, small.pinhole)
+    return Footage(sightings, depths if ranged else None, numbers, camera, small.pinhole, Pictures(pictures))
 
 
-def _shrunk(
-    frames: Iterable[Frame], camera: Camera, small: Camera
-) -> Iterator[tuple[Frame, Grey, Depth | None]]:
-    size = small.width, small.height
-    for place, frame in enumerate(frames):
-        height, width = frame.rgb.shape[:2]
-        if (width, height) != (camera.width, camera.height):
-            raise InputError(
-                f"{frame.source or f'Frame {place}'} is {width}×{height}, but the frames before it are "
-                f"{camera.width}×{camera.height}. Give frames of one size."
-            )
-        method = cv2.INTER_AREA if width > small.width else cv2.INTER_CUBIC
-        grey, depth = cv2.resize(cv2.transform(frame.rgb, _GREY), size, interpolation=method), frame.depth
-        yield (
-            frame,
-            grey,
-            None if depth is None else cv2.resize(depth, size, interpolation=cv2.INTER_NEAREST_EXACT),
-        )
+def _shrunk(frame: Frame, small: Camera) -> tuple[int, Grey, Depth | None, Array]:
+    """Its number, its grey and depth at the working size, and the grey as JPEG."""
+    size, method = (
+        (small.width, small.height),
+        cv2.INTER_AREA if len(frame.rgb) > small.height else cv2.INTER_CUBIC,
+    )
+    grey = cv2.resize(cv2.transform(frame.rgb, _GREY), size, interpolation=method)
+    depth = (
+        None if frame.depth is None else cv2.resize(frame.depth, size, interpolation=cv2.INTER_NEAREST_EXACT)
+    )
+    return (
+        frame.number,
+        grey,
+        depth,
+        cv2.imencode(".jpg", straightened(grey, small), (cv2.IMWRITE_JPEG_QUALITY, 90))[1],
+    )
 
 
 def _depth_at(depth: Depth | None, pixels: Pixels) -> Array:
@@ -135,9 +147,3 @@ def _pace(before: Sighting, after: Sighting) -> float:
     _, i, j = np.intersect1d(before.numbers, after.numbers, assume_unique=True, return_indices=True)
     lengths = np.sort(np.hypot(*across(after.pixels[j] - before.pixels[i], after.edges[j]).T))
     return float(lengths[-min(_FASTEST, 1 + len(lengths) // 10)]) if len(lengths) else np.inf
-
-
-def _too_few(count: int) -> InputError:
-    return InputError(
-        f"Joints show only between frames, but {count} could be read. Give a video, or two or more pictures."
-    )

@@ -63,6 +63,14 @@ class Tracks:
         first = self.edges[self.seen.argmax(axis=0), np.arange(len(self))].astype(np.float32)
         return np.asarray(np.sum(first**2, axis=1))
 
+    def best(self, members: Array, count: int) -> Array:
+        """Enough of `members` to leave `count` in each frame that has as many: mostly corners that last."""
+        seen = self.seen[:, members]
+        chance = np.random.default_rng(0).uniform(0.3, 1, len(members))
+        order = np.argsort(-seen.sum(axis=0) * (1.3 - self.edginess[members]) * chance)
+        seen = seen[:, order]
+        return np.sort(members[order[(seen & (seen.cumsum(axis=1) <= count)).any(axis=0)]])
+
     def gaps(self, groups: Sequence[Array]) -> Array:
         """(groups, groups) how near in [px] two groups of tracks usually are; infinite if never both seen."""
         rows = np.unique(np.linspace(0, self.frame_count - 1, 24).astype(int))

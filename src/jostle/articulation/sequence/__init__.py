@@ -1,0 +1,1 @@
+"""From the tracks of a sequence to its links: what moves, what is no hand, and what a joint explains."""

@@ -1,0 +1,62 @@
+"""A sequence's tracks at its keyframes, and how well a rigid motion explains each."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from jostle.articulation.adjustment.bundle import Bundle, Chain
+from jostle.articulation.adjustment.sampling import Sampling
+from jostle.articulation.bodies import Body
+from jostle.articulation.mechanisms import fit_mechanism
+from jostle.articulation.relations import JointSettings
+from jostle.runtime.arrays import Array
+from jostle.sensing.tracks import Tracks
+
+_TILE = 32
+"""In [px]. The background is fitted to one track a tile, so that area counts and not texture."""
+
+
+@dataclass(frozen=True, eq=False)
+class Scene:
+    """Tracks are given by their places in `tracks`, and poses as (keyframes, 4, 4) `T_camera_body`."""
+
+    tracks: Tracks
+    settings: JointSettings
+
+    @cached_property
+    def whole(self) -> Body:
+        return Body.from_tracks(self.tracks)
+
+    def body(self, members: Array) -> Body:
+        return Body.from_tracks(self.tracks.take(members))
+
+    def poses(self, members: Array, count: int = 40) -> Array:
+        """Of a body that moves freely, from `count` of its tracks in each frame."""
+        settings = replace(self.settings, trees=Sampling(frames=20, points=count))
+        return fit_mechanism([self.body(self.tracks.best(members, count))], [], settings).chain.roots
+
+    def errors(self, members: Array, poses: Array, frames: Array | None = None) -> Array:
+        """(2, members) root mean square errors in [px] as points of a body with `poses`, NaN if hardly seen.
+
+        The second also counts how far a point with no depth must lie from the body's own distance.
+        """
+        frames = np.arange(len(poses)) if frames is None else frames
+        counts = self.tracks.seen[np.ix_(frames, members)].sum(axis=0)
+        tested, errors = counts >= min(3, len(poses)), np.full((2, len(members)), np.nan)
+        if tested.any():
+            bundle = Bundle((self.whole,), frames, (members[tested],))
+            rough = bundle.fit(Chain.rigid(poses[frames], still=True), 10.0, steps=0)
+            flat, deep = bundle.fit(rough.chain, 2.0, steps=0).solution.errors.T
+            sums = [np.bincount(bundle.point, flat + deep * counted) for counted in (bundle.ranged, 1)]
+            errors[:, tested] = np.sqrt(sums / (counts[tested] - 1))
+        return errors
+
+    def spread(self, members: Array) -> Array:
+        """The best of `members` that begins in each tile of the picture."""
+        seen = self.tracks.seen[:, members]
+        order = np.argsort(-seen.sum(axis=0) * (1.3 - self.tracks.edginess[members]))
+        tiles = self.tracks.pixels[seen.argmax(axis=0), members][order] // _TILE @ (1, 1 << 16)
+        return np.sort(members[order[np.unique(tiles, return_index=True)[1]]])

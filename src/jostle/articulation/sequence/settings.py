@@ -1,0 +1,49 @@
+"""The thresholds of finding links in a sequence."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from jostle.articulation.relations import JointSettings
+from jostle.motion.groups import GroupSettings
+from jostle.motion.limbs import LimbSettings
+from jostle.sensing.tracking import TrackingSettings
+
+
+@dataclass(frozen=True)
+class LinkSettings:
+    """Pixels are those of a picture whose long side is 640."""
+
+    tracking: TrackingSettings = field(default=TrackingSettings())
+    groups: GroupSettings = field(default=GroupSettings())
+    limbs: LimbSettings = field(default=LimbSettings())
+    joints: JointSettings = field(default=JointSettings())
+    stride: float = 4.0
+    """In [px] that the fastest things move from one keyframe to the next."""
+    keyframes: int = 160
+    """At most, so that time does not grow with the length."""
+    drift: float = 0.7
+    """In [px]: a track with no greater error moves with a body."""
+    core: float = 0.65
+    """Merit from which a track may start a link. Halfway to the border is the wrist, not the fingers."""
+    noise: float = 0.35
+    """In [px]: the error that is left to a good track of a link..."""
+    play: float = 0.05
+    """...and the share of its travel that comes on top, as tracks drift and joints are loose."""
+    least_tracks: int = 10
+    least_contrast: float = 4.0
+    """A link's travel as a multiple of its error. A hand's is less, unless it holds on tight."""
+    least_turn: float = np.radians(10)
+    least_travel: float = 3.5
+    """In [px], as a root mean square about a track's middle. Any thing rocks a little when touched."""
+    lasting: float = 0.8
+    """Share of the keyframes that must show a link that nothing vouches for. Hands come and go."""
+    minor: float = 0.04
+    """Share of the best link's gain, below which another is a reflection, a shadow or a cable."""
+    touch: float = 30.0
+    """In [px]: the gap up to which one patch may hang on another."""
+    grounded: float = 1.12
+    """A joint to the background counts this much more: two drawers slide on each other too."""
+    most_links: int = 12
+    tries: int = 5
+    """Patches that are tried for each link."""
