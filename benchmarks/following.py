@@ -16,15 +16,60 @@ from jostle.runtime.threads import use_single_threaded_libraries
 IN_VIEW = 0.5
 """Share of an object's box that must lie in the picture for it to count as missed."""
 
+REAL = {
+    "rbo_videos/book01.avi": (322, 132, 450, 255),
+    "rbo_videos/globe01.avi": (205, 115, 360, 275),
+    "rbo_videos/ikeasmall01.avi": (215, 275, 435, 400),
+    "rbo_videos/laptop01.avi": (280, 262, 455, 355),
+    "rsrd_videos/buddha_empty_close.mp4": (410, 290, 760, 550),
+    "rsrd_videos/nerfgun_final.mp4": (560, 100, 1200, 320),
+    "rsrd_videos/stapler_fold.mp4": (0, 0, 370, 440),
+}
+"""Model-labelled boxes in the first frames. Hands hide these things, and turn, open or move them."""
+
 
 def measure(data: Path, folder: Path = Path("out/benchmarks/shelf")) -> dict:
     truth = json.loads((prepared(data, folder) / "truth.json").read_text())
     with jostle.Library(folder / "shelf.jostle") as library:
-        return {
+        return {"real videos": real_videos(data)} | {
             f"{name}, {kind}": run(finder(library), library, folder / "shelf.mp4", camera, truth)
             for name, finder in (("following", jostle.Follower), ("searching", lambda library: library))
             for kind, camera in (("with poses", CAMERA), ("no calibration", None))
         }
+
+
+def real_videos(data: Path) -> dict:
+    """Each object is learned from its video's first frame. Any other name is false, as is a second copy."""
+    library, results = jostle.Library(), {}
+    for name, (x0, y0, x1, y1) in REAL.items():
+        frame = next(jostle.read_frames(data / name))
+        mask = np.zeros(frame.rgb.shape[:2], bool)
+        mask[y0:y1, x0:x1] = True
+        library.add(name, frame, mask)
+    for poster in jostle.read_frames(sorted((data / "posters1000").rglob("*.jpg"))[: 100 - len(REAL)]):
+        library.add(poster.source, poster, np.ones(poster.rgb.shape[:2], bool))
+    for name in REAL:
+        finders, rows = {"following": jostle.Follower(library), "searching": library}, defaultdict(list)
+        for frame in jostle.read_frames(data / name):
+            for key, finder in finders.items():
+                start = time.process_time()
+                found = finder.find(frame)
+                right = [detection.track for detection in found if detection.name == name][:1]
+                rows[key].append((time.process_time() - start, len(found) - len(right), right))
+        results[name] = {key: _real_figures(*zip(*each, strict=True)) for key, each in rows.items()}
+    return results
+
+
+def _real_figures(seconds, false, tracks) -> dict:
+    ids = {track for frame in tracks for track in frame} - {None}
+    found = sum(map(len, tracks))
+    return {
+        "frames": len(tracks),
+        "found": found,
+        "false": sum(false),
+        "ids": len(ids),
+        "seconds": sum(seconds),
+    }
 
 
 def run(finder, library, video: Path, camera, truth: list[dict]) -> dict:

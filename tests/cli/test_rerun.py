@@ -1,9 +1,9 @@
-from types import SimpleNamespace
+import os
+import subprocess
+import sys
 
 import numpy as np
 import pytest
-
-from jostle.report import viewer_link
 
 rr = pytest.importorskip("rerun")
 
@@ -39,12 +39,16 @@ def test_explore_saves_points_and_pushes(jostle):
     )
 
 
-def test_live_viewer_starts_on_loopback_after_its_statistics_are_off(monkeypatch):
-    steps = []
-    monkeypatch.setattr(viewer_link.subprocess, "run", lambda command, **_: steps.append(command[1:]))
-    spawn = lambda extra_args, **_: steps.append(extra_args) or SimpleNamespace(url="here")  # noqa: E731
-    assert viewer_link._start_viewer(SimpleNamespace(Viewer=SimpleNamespace(spawn=spawn))) == "here"
-    assert steps == [["analytics", "disable"], ["--bind", "127.0.0.1"]]
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere it would change the user's own settings")
+def test_live_viewer_starts_on_loopback_and_rerun_agrees_that_its_statistics_are_off(tmp_path):
+    """In a process of its own, since Rerun reads its settings once."""
+    script = """
+import rerun, types, jostle.report.viewer_link as link
+rerun.Viewer.spawn = lambda extra_args, **_: types.SimpleNamespace(url=extra_args)
+print(link._start_viewer(rerun), rerun.bindings.analytics_allowed())"""
+    home = os.environ | {"XDG_CONFIG_HOME": str(tmp_path)}
+    result = subprocess.run([sys.executable, "-c", script], env=home, capture_output=True, text=True)
+    assert result.stdout == "['--bind', '127.0.0.1'] False\n"
 
 
 def test_rerun_writes_no_other_kind_of_file(jostle, demo):

@@ -99,7 +99,7 @@ class Viewer:
             return mask if frame.camera is None else straightened(mask, frame.camera)
 
         rr, masks = self.rr, [shown(label.mask) for label in labels]
-        ids = np.zeros(shown(np.zeros(frame.rgb.shape[:2], bool)).shape, np.uint16)
+        ids = np.zeros(shown(np.zeros(frame.rgb.shape[:2], bool)).shape, np.min_scalar_type(len(masks)))
         for number, mask in reversed(list(enumerate(masks, start=1))):
             ids[mask] = number
         classes = [(n, _caption(label), self._colour(label)) for n, label in enumerate(labels, start=1)]

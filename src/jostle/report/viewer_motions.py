@@ -38,7 +38,7 @@ class PushViewer:
                 log("world/push/planned", arrows)
             case Pushed(outcome=outcome):
                 log("world/push/path", rr.LineStrips3D([outcome.path], radii=_LINE / 2, colors=PALETTE[1]))
-                log("force", rr.Scalars(np.linalg.norm(outcome.forces, axis=1).max(initial=0)))
+                log("force", rr.BarChart(np.linalg.norm(outcome.forces, axis=1)))
             case Learned(object=entry):
                 self._names[entry.thing] = entry.name
                 self._show_pose(event)
