@@ -14,11 +14,11 @@ from jostle.formats.pictures import encode_picture
 from jostle.formats.shots import Shot
 from jostle.formats.streams import label
 from jostle.library import Library
-from jostle.report.labelling import SegmentLabeller
 from jostle.report.masks import draw_masks, draw_motions
 from jostle.report.outputs import Outputs
 from jostle.report.page import Card, Page, Section
 from jostle.report.records import Record
+from jostle.report.segment_labels import SegmentLabeller
 from jostle.report.segments import objects_table, segmentation_record
 from jostle.report.tables import Table, counted
 from jostle.runtime.arrays import Rgb
