@@ -28,6 +28,6 @@ def test_help_loads_nothing_heavy():
 
 
 def test_searching_loads_no_module_that_only_other_paths_need():
-    loaded = modules_loaded_by("import jostle.report.found")
+    loaded = modules_loaded_by("import jostle.report.found, jostle.report.outputs")
     assert "cv2" in loaded
-    assert not loaded & {"pydantic", "jinja2", "pi_heif", "jostle.discovery"}
+    assert not loaded & {"pydantic", "jinja2", "pi_heif", "jostle.discovery", "rerun", "distributed"}

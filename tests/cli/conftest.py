@@ -6,6 +6,8 @@ import numpy as np
 import pytest
 
 from jostle.cli import main
+from jostle.sim.jointed import tool
+from jostle.sim.jointed_film import Film
 from tests.segmentation.things import BALL, TEA, at, table
 
 
@@ -46,16 +48,20 @@ def demo(tmp_path_factory):
 @pytest.fixture(scope="session")
 def recording(tmp_path_factory):
     """A box is pushed 5 cm beside a ball."""
-    folder, before = tmp_path_factory.mktemp("push"), table(at(TEA, -0.1, 0), at(BALL, 0.1, 0))
+    before = table(at(TEA, -0.1, 0), at(BALL, 0.1, 0))
+    frames = [scene.photograph(0, n).frame for n, scene in enumerate([before, before.pushed(0, 0.03, -0.04)])]
+    return recorded(tmp_path_factory.mktemp("push"), frames)
+
+
+def recorded(folder, frames):
     for name in ("color", "depth"):
         (folder / name).mkdir()
-    for number, scene in enumerate([before, before.pushed(0, 0.03, -0.04)]):
-        frame = scene.photograph(0, number).frame
+    for number, frame in enumerate(frames):
         cv2.imwrite(str(folder / f"color/{number}.png"), frame.rgb[..., ::-1])
         cv2.imwrite(
             str(folder / f"depth/{number}.png"), np.nan_to_num(1000 * frame.depth).round().astype(np.uint16)
         )
-    lens = {key: getattr(before.camera, key) for key in ("width", "height", "fx", "fy", "cx", "cy")}
+    lens = {key: getattr(frame.camera, key) for key in ("width", "height", "fx", "fy", "cx", "cy")}
     (folder / "camera.json").write_text(json.dumps(lens))
     return folder
 
@@ -69,3 +75,10 @@ def video(demo):
         writer.write(np.roll(scene, step, axis=1))
     writer.release()
     return path
+
+
+@pytest.fixture(scope="session")
+def two_states(tmp_path_factory):
+    """A recording of a hinged tool, closed and open."""
+    film = Film(tool(np.random.default_rng(0)), 0, length=2)
+    return recorded(tmp_path_factory.mktemp("tool"), map(film.rgbd, range(2)))

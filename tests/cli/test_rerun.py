@@ -39,6 +39,16 @@ def test_explore_saves_points_and_pushes(jostle):
     )
 
 
+def test_joints_saves_links_axes_and_values(jostle, two_states):
+    [joint] = jostle("joints", two_states, "--json", "--rerun", "a.rrd").records[0]["joints"]
+    entities, links = logged("a.rrd"), "/world/camera/links"
+    values = np.ravel(entities[f"/joints/{joint['name']}"]["Scalars:scalars"])
+    assert sorted(values) == pytest.approx(sorted(joint["values"]), abs=1e-5)
+    [[along]] = entities[f"{links}/{joint['parent']}/{joint['name']}"]["Arrows3D:vectors"]
+    assert along / np.linalg.norm(along) == pytest.approx(joint["axis"], abs=1e-4)
+    assert "Points3D:positions" in entities[f"{links}/{joint['child']}"]
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="elsewhere it would change the user's own settings")
 def test_live_viewer_starts_on_loopback_and_rerun_agrees_that_its_statistics_are_off(tmp_path):
     """In a process of its own, since Rerun reads its settings once."""

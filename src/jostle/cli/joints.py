@@ -46,17 +46,20 @@ def joints(
     out: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Write model.urdf, model.xml and report.html here.")
     ] = None,
+    rerun: options.Rerun = None,
     as_json: options.Json = False,
     seed: options.Seed = 0,
 ) -> None:
     """Find an object's links and the joints between them, from how they move."""
     prepare_process()
     from jostle import infer_joints
-    from jostle.formats.frames import open_inputs, read_masked_frame
+    from jostle.formats.frames import Inputs, open_inputs, read_frame, read_masked_frame
     from jostle.formats.pictures import read_labels
     from jostle.report.jointed import joints_table, write_results
     from jostle.report.page import Page
     from jostle.report.reel import Reel
+    from jostle.report.viewer import Viewer
+    from jostle.report.viewer_joints import show_joints
     from jostle.runtime.progress import with_progress
 
     inputs = open_inputs(
@@ -64,6 +67,9 @@ def joints(
     ).complete()
     labels = None if links is None else read_labels(links)
     page, reel = None if out is None else Page(out, [*filter(None, [links]), *inputs.files]), Reel()
+    viewer = None if rerun is None else Viewer(rerun)
+    if viewer is not None and inputs.live:  # Its frames are needed again.
+        inputs = Inputs(list(inputs))
     seen = with_progress(map(read_masked_frame, inputs), "Watching", inputs.total)
     found = infer_joints(
         seen if page is None else reel.watching(seen),
@@ -80,3 +86,6 @@ def joints(
         tell(f"No joints were found. {found.reason}")
     if page is not None:
         tell(f"Wrote {write_results(page, found, reel)}")
+    if viewer is not None:
+        with viewer:
+            show_joints(viewer, found, map(read_frame, inputs))

@@ -7,7 +7,7 @@ from jostle.library import Library
 from jostle.report.explored import Journal
 from jostle.report.look_labels import LookLabeller
 from jostle.report.outputs import Outputs, Wanted
-from jostle.report.viewer_motions import PushViewer
+from jostle.report.viewer_pushes import PushViewer
 from jostle.robot.events import Event, Finished, Listener
 
 

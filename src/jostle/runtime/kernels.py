@@ -1,6 +1,8 @@
 """The one way in which hot loops are compiled."""
 
+import warnings
 from collections.abc import Callable
+from functools import cache, partial
 from typing import Any, ParamSpec, TypeVar, cast
 
 import numba
@@ -16,8 +18,20 @@ _FAST_MATH = {"nsz", "arcp", "contract", "afn", "reassoc"}
 
 def kernel(function: Callable[P, R]) -> Callable[P, R]:
     """Compile `function` on first use, cache it on disk, and release the GIL while it runs."""
-    compiler = numba.njit(cache=True, nogil=True, fastmath=_FAST_MATH, error_model="numpy")
-    return cast(Callable[P, R], compiler(function))
+    compiler = partial(numba.njit, nogil=True, fastmath=_FAST_MATH, error_model="numpy")
+    try:
+        compiled = compiler(function, cache=True)  # Beside the source, or else in the user's cache.
+    except RuntimeError:
+        _warn_of_no_cache()
+        compiled = compiler(function)
+    return cast(Callable[P, R], compiled)
+
+
+@cache
+def _warn_of_no_cache() -> None:
+    warnings.warn(
+        "Compiled code cannot be kept, so every run is slow. Set NUMBA_CACHE_DIR to a folder.", stacklevel=1
+    )
 
 
 def inlined(function: Callable[P, R]) -> Callable[P, R]:
