@@ -15,6 +15,7 @@ from jostle.articulation.mixture.foreground import depth_foreground, has_foregro
 from jostle.articulation.mixture.gaussians import Mixture, UpdateSettings, maximise
 from jostle.articulation.mixture.growth import GrowingStart
 from jostle.articulation.mixture.paper import PAPER_UPDATES, KeypointStart
+from jostle.articulation.mixture.relief import with_relief
 from jostle.articulation.mixture.sampling import (
     SamplingSettings,
     depth_cloud,
@@ -76,9 +77,10 @@ def link_views(
     bodies = as_bodies(mixture, views, camera, settings.updates, rng)
     numbers = [frame.number for frame in frames]
     distinct = len(set(numbers)) == len(numbers)
-    return fit_articulation(
+    found = fit_articulation(
         bodies, camera=camera, frames=numbers if distinct else None, settings=settings.joints
     )
+    return found if found.metric else with_relief(found)
 
 
 def _has_depth(frame: Frame) -> bool:

@@ -11,8 +11,8 @@ _PAIRS = 150
 _TILT_COST = 0.003
 """What a tilt of 45° costs, as a change of those distances over the object's size. It settles ties."""
 
-_STARTS = ((0.0, 0.6), (0.6, 0.2), (-0.6, 0.2))
-"""Slopes. A plane looks much the same tilted either way, and cameras seldom look up at one."""
+_LOOKING_DOWN = (0.0, 0.6)
+"""The slopes to start from. A plane looks much the same tilted either way, and few cameras look up at one."""
 
 
 def find_planes(rays: Array, links: Array, rng: np.random.Generator) -> Array:
@@ -35,8 +35,5 @@ def find_planes(rays: Array, links: Array, rng: np.random.Generator) -> Array:
         changes = (lengths - lengths.mean(axis=0)) / (lengths.mean() + 1e-12) / _PAIRS**0.5
         return np.concatenate([changes.ravel(), _TILT_COST * unknowns[0::3], _TILT_COST * unknowns[1::3]])
 
-    starts = (np.tile([*slopes, 0.0], len(rays)) for slopes in _STARTS)
-    fits = (
-        least_squares(strains, start, method="lm", ftol=1e-4, max_nfev=20 * len(start)) for start in starts
-    )
-    return planes(min(fits, key=lambda fit: fit.cost).x)
+    start = np.tile([*_LOOKING_DOWN, 0.0], len(rays))
+    return planes(least_squares(strains, start, method="lm", ftol=1e-4, max_nfev=30 * len(start)).x)

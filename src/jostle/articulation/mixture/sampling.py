@@ -31,7 +31,7 @@ def edges(rgb: Rgb, mask: Mask) -> Samples:
     solid = cv2.GaussianBlur(mask.astype(np.float32), (0, 0), 1.2)
     inside = cv2.erode(mask.view(np.uint8), np.ones((5, 5), np.uint8)).view(bool)
     outline = _steepest(-255 * solid, np.ones_like(mask))
-    inner = _steepest(cv2.cvtColor(smooth.astype(np.float32), cv2.COLOR_RGB2GRAY), inside)
+    inner = _steepest(smooth.astype(np.float32), inside)
     points, normals = (np.vstack(pair) for pair in zip(outline, inner, strict=True))
     kinds = np.repeat([0, 1], [len(outline[0]), len(inner[0])])
     behind = np.rint(points - 2 * normals).astype(int).clip(0, np.array(mask.shape[::-1]) - 1)
@@ -116,8 +116,10 @@ def _lifted(flat: Samples, surface: Surface, cells: Mask) -> Samples:
 
 
 def _steepest(values: Array, wanted: Mask) -> tuple[Array, Array]:
-    """Canny's edges to a fraction of a pixel, and the direction in which `values` rise at each."""
-    dx, dy = cv2.Sobel(values, cv2.CV_32F, 1, 0), cv2.Sobel(values, cv2.CV_32F, 0, 1)
+    """Canny's edges to a fraction of a pixel, and the direction in which the steepest channel rises."""
+    slopes = np.array([np.atleast_3d(cv2.Sobel(values, cv2.CV_32F, *way)) for way in ((1, 0), (0, 1))])
+    steepest = (slopes**2).sum(axis=0, keepdims=True).argmax(axis=3, keepdims=True)
+    dx, dy = np.take_along_axis(slopes, steepest, axis=3)[..., 0]
     found = cv2.Canny(dx.astype(np.int16), dy.astype(np.int16), _CONTRAST, 2 * _CONTRAST, L2gradient=True)
     rows, columns = np.nonzero(found.astype(bool) & wanted)
     slope, points = np.hypot(dx, dy), np.column_stack([columns, rows]).astype(float)

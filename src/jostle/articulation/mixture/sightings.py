@@ -17,11 +17,11 @@ from jostle.sensing.camera import Camera
 _SEEN = 0.3
 """Samples of a view that a Gaussian must explain, to count as seen there."""
 
-_NOISE = {2: 0.5, 3: 0.25}
+_NOISE = {2: 0.3, 3: 0.25}
 """In [unit], by dimension: the error that the fitter is to expect. Relief bends what a photo shows."""
 
-_MEETING = 0.15
-"""Share of a link's Gaussians that place it in a photo."""
+_MEETING = 0.03
+"""Share of a link's Gaussians that lie where it meets another."""
 
 
 def as_bodies(
@@ -62,7 +62,8 @@ def _stiffened(points: Array, mixture: Mixture, base: int) -> Array:
         own = np.flatnonzero(mixture.links == link)
         apart = squares(everywhere[:, :, own] - everywhere[:, [number]][:, :, own]).mean(axis=0)
         apart[number] = np.inf
-        near = own[np.argsort(apart.min(axis=0))[: max(3, round(_MEETING * len(own)))]]
-        chosen = np.concatenate([own, near.repeat(round(3 / _MEETING))])
-        stiff[:, own] = apply(fit_rigid(points[[base]][:, chosen], points[:, chosen]), points[base, own])
+        nearest = apart.min(axis=0).clip(max=1e12)
+        weights = (nearest + np.quantile(nearest, _MEETING) + 1e-6) ** -2.0
+        rigid = apply(fit_rigid(points[[base]][:, own], points[:, own]), points[base, own])
+        stiff[:, own] = rigid + np.average(points[:, own] - rigid, axis=1, weights=weights, keepdims=True)
     return stiff
