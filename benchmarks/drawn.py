@@ -38,7 +38,7 @@ def photos(kind: str, seed: int, count: int = 6, printed: bool = False):
         middle = np.mean(
             [apply(T, outline).mean(axis=0) for T, outline in zip(poses, outlines, strict=True)], 0
         )
-        view = motion(rng.uniform(0, 2 * np.pi), (320, 240) + rng.uniform(-15, 15, 2), rng.uniform(0.8, 1.1))
+        view = motion(rng.uniform(0, 2 * np.pi), rng.uniform((305, 225), (335, 255)), rng.uniform(0.8, 1.1))
         poses = view @ motion(0, -middle) @ np.array(poses)
         picture = np.full((480, 640, 3), 225, np.uint8)
         for T, outline, own, colour in zip(poses, outlines, spots, _COLOURS, strict=False):

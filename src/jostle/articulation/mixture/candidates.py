@@ -9,7 +9,7 @@ from jostle.articulation.mixture.cloud import Cloud, Samples, squares
 from jostle.articulation.mixture.guesses import GuessSettings, match_pairs, vote
 from jostle.articulation.mixture.steps import LINK_GIVE, align, match_fits, scale_of
 from jostle.articulation.mixture.views import Views
-from jostle.geometry.transforms import apply
+from jostle.geometry.transforms import apply, rotation_angle
 from jostle.runtime.arrays import Array
 
 
@@ -28,6 +28,8 @@ class CandidateSettings:
     """Gaussians that refine a guess."""
     explained: float = 0.25
     """The fit from which a Gaussian or a sample needs no other link."""
+    turn_cost: float = 0.25
+    """With depth, the share of its fit that a half turn loses. A plain box fits as well turned over."""
     match_weight: float = 1.0
     """What a feature match counts for, in Gaussians."""
 
@@ -111,5 +113,7 @@ class Candidates:
 
     def _add(self, T: Array) -> None:
         fits = self._cloud.nearest(self._means.moved(T), self._settings.across)[1]
+        if self._cloud.surface is not None:
+            fits *= 1 - self._settings.turn_cost * np.array([rotation_angle(one) for one in T])[:, None] / np.pi
         np.add.at(fits.T, self._owners, self._settings.match_weight * match_fits(T, self._matches).T)
         self.motions, self.fits = np.concatenate([self.motions, T]), np.concatenate([self.fits, fits])
