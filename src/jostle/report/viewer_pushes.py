@@ -1,6 +1,5 @@
 """An exploration in Rerun."""
 
-
 import numpy as np
 
 from jostle.formats.labels import Label

@@ -114,6 +114,8 @@ class Candidates:
     def _add(self, T: Array) -> None:
         fits = self._cloud.nearest(self._means.moved(T), self._settings.across)[1]
         if self._cloud.surface is not None:
-            fits *= 1 - self._settings.turn_cost * np.array([rotation_angle(one) for one in T])[:, None] / np.pi
+            fits *= (
+                1 - self._settings.turn_cost * np.array([rotation_angle(one) for one in T])[:, None] / np.pi
+            )
         np.add.at(fits.T, self._owners, self._settings.match_weight * match_fits(T, self._matches).T)
         self.motions, self.fits = np.concatenate([self.motions, T]), np.concatenate([self.fits, fits])

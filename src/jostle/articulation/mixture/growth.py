@@ -9,13 +9,16 @@ from scipy.sparse import csr_array
 from scipy.spatial import KDTree
 
 from jostle.articulation.mixture.candidates import Candidates, CandidateSettings
-from jostle.articulation.mixture.cloud import ALONG, thinned
+from jostle.articulation.mixture.cloud import ALONG, Samples, thinned
 from jostle.articulation.mixture.gaussians import Mixture
 from jostle.articulation.mixture.views import Views
 from jostle.runtime.arrays import Array
 
-_KNOWN = 0.3
-"""Share of a good score from which a Gaussian tells its own link."""
+_MARGIN = 0.3
+"""By how much a Gaussian's fit to one view must beat that on any other link, to tell its link."""
+
+_FACING = 4.0
+"""In [unit]: the length of the normals, in the search for a neighbour that faces the same way."""
 
 
 @dataclass(frozen=True)
@@ -35,7 +38,8 @@ class GrowingStart:
         pools = [Candidates(views, view, means, self.candidates) for view in views.others]
         blur = _averaging(means.points, self.neighbours)
         chosen = self._grown(pools, blur, rng)
-        used, labels = np.unique(_spread(_scores(pools, chosen, blur), means.points), return_inverse=True)
+        labels = _spread(_scores(pools, chosen, blur), means, _MARGIN * len(pools) ** 0.5)
+        used, labels = np.unique(labels, return_inverse=True)
         d = means.points.shape[1]
         motions = [pool.motions[own[used]] for pool, own in zip(pools, chosen, strict=True)]
         motions.insert(views.base, np.tile(np.eye(d + 1), (len(used), 1, 1)))
@@ -117,8 +121,15 @@ def _gain(pools: list[Candidates], before: Array, old: Array, after: Array, new:
     return float(np.mean(gains[len(gains) // 2 :]))
 
 
-def _spread(scores: Array, points: Array) -> Array:
-    """Each Gaussian's link. One that fits on none, being hidden in the other views, takes its neighbour's."""
-    best = scores.max(axis=1)
-    known = np.flatnonzero(best >= _KNOWN * np.quantile(best, 0.9))
-    return np.asarray(scores.argmax(axis=1)[known[KDTree(points[known]).query(points)[1]]])
+def _spread(scores: Array, means: Samples, margin: float) -> Array:
+    """Each Gaussian's link. One that cannot tell takes that of the nearest that can, and faces its way.
+
+    It may be hidden in the other views, or lie on a plain face that slides along itself as a drawer does.
+    """
+    rivals = scores > scores.max(axis=1, keepdims=True) - margin
+    labels, known = scores.argmax(axis=1), np.flatnonzero(rivals.sum(axis=1) == 1)
+    if not len(known):
+        return np.asarray(labels)
+    keys = np.column_stack([means.points, _FACING * means.normals])
+    nearby = labels[known[KDTree(keys[known]).query(keys)[1]]]
+    return np.where(rivals[np.arange(len(labels)), nearby], nearby, labels)
