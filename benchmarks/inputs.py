@@ -1,4 +1,4 @@
-"""Rectifying, registering, reading and recording: `python -m benchmarks.inputs [DATA]`."""
+"""Rectifying, registering and recording: `python -m benchmarks.inputs [DATA]`."""
 
 import json
 import os
@@ -6,6 +6,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections import defaultdict
 from pathlib import Path
 
 import cv2
@@ -88,24 +89,38 @@ def _timed(function):
 
 
 def recording(data: Path, lengths: tuple[int, int] = (40, 400)) -> dict:
-    """`jostle record` on bags that repeat one real RGB-D frame of 640×480, and on what it made of them."""
+    """`jostle record` on each kind of input, made of one real RGB-D frame of 640×480 again and again."""
     from benchmarks.bags import rgbd_messages, write_bag
 
     [frame] = read_frames(data / "osd_tabletop" / "color" / "test00.jpg")
-    results = {}
-    for kind in ("bag", "mcap"):
-        runs = []
-        for length in lengths:
-            with tempfile.TemporaryDirectory() as scratch:
-                bag = write_bag(Path(scratch) / f"run.{kind}", rgbd_messages(frame, length))
-                start = time.process_time()
-                assert sum(1 for _ in read_frames(bag)) == length
-                read_ms = 1000 * (time.process_time() - start) / length
-                runs.append(_peak_and_cpu("record", bag, Path(scratch) / "out"))
-        (short_mb, short_s), (long_mb, long_s) = runs
-        results[kind] = {"short_mb": short_mb, "long_mb": long_mb, "growth": long_mb / short_mb}
-        results[kind] |= {"read_ms": read_ms, "record_ms": 1000 * (long_s - short_s) / np.ptp(lengths)}
-    return results
+    runs = defaultdict(list)
+    for length in lengths:
+        with tempfile.TemporaryDirectory() as scratch:
+            folder = Path(scratch)
+            sources = {
+                kind: write_bag(folder / f"run.{kind}", rgbd_messages(frame, length))
+                for kind in ("bag", "mcap")
+            }
+            sources |= {"recording": folder / "bag", "video": _video(folder / "run.avi", frame.rgb, length)}
+            for kind, source in sources.items():
+                runs[kind].append(_peak_and_cpu("record", source, folder / kind))
+    return {
+        kind: {
+            "short_mb": mb,
+            "long_mb": long_mb,
+            "growth": long_mb / mb,
+            "ms": 1000 * (long_s - s) / np.ptp(lengths),
+        }
+        for kind, ((mb, s), (long_mb, long_s)) in runs.items()
+    }
+
+
+def _video(path: Path, rgb, length: int) -> Path:
+    writer = cv2.VideoWriter(str(path), cv2.VideoWriter.fourcc(*"MJPG"), 30, rgb.shape[1::-1])
+    for _ in range(length):
+        writer.write(rgb)
+    writer.release()
+    return path
 
 
 def _peak_and_cpu(*arguments) -> tuple[float, float]:

@@ -1,10 +1,12 @@
 import os
 import pickle
+import sqlite3
 import struct
 import sys
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import replace
 from itertools import groupby
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -21,7 +23,8 @@ from jostle.formats.frames import open_inputs
 from jostle.formats.references import list_references
 from jostle.formats.ros.images import Image
 from jostle.formats.ros.rvl import decode_rvl
-from jostle.formats.ros.storage import open_log
+from jostle.formats.ros.storage import Log, Message, Topic, open_log
+from jostle.formats.ros.topics import Feed, info_topic
 from jostle.geometry.transforms import from_rotation_translation, rotation_from_vector
 from jostle.runtime.errors import InputWarning
 
@@ -180,7 +183,7 @@ def test_any_image_is_decoded_or_refused(encoding, layout, compression, content)
 def test_depth_goes_with_the_nearest_colour_even_if_it_is_logged_late(bag, rgb):
     colours = [image("/color", n / 10, rgb, "rgb8") for n in range(20)]
     depths = [image("/depth", n / 10 - 0.03, MILLIMETRES + n, "16UC1") for n in range(20) if n != 7]
-    with pytest.warns(InputWarning, match="1 of 20 frames have no partner on /depth"):
+    with pytest.warns(InputWarning, match="1 of 20 frames were left out.*no message on /depth"):
         frames = list(read_frames(bag(*colours, *((t, time + 1.2, *rest) for t, time, *rest in depths))))
     assert [round(1000 * f.depth[0, 0]) - 500 for f in frames] == [f.number for f in frames]
 
@@ -238,7 +241,7 @@ def test_a_topic_that_cannot_be_used_is_named(bag, rgb, suffix, options, cause):
 
 
 def test_depth_on_another_clock_is_named(bag, rgb):
-    with pytest.raises(InputError, match=r"/depth stamped within.*one clock"):
+    with pytest.raises(InputError, match=r"/depth within.*one clock"):
         list(read_frames(bag(image("/color", 0, rgb, "rgb8"), image("/depth", 9, MILLIMETRES, "16UC1"))))
 
 
@@ -372,6 +375,61 @@ def test_any_damage_gives_frames_or_a_message(small, where, damage, cut):
     path.write_bytes(content[:place] + damage + (b"" if cut else content[place + len(damage) :]))
     with suppress(InputError):
         assert 0 < len(list(read_frames(path))) <= 3
+
+
+def test_a_stray_message_of_another_type_is_passed_over():
+    stray = Message("/camera_info", "sensor_msgs/msg/Image", 0, b"", ros1=True)
+    topics = {stray.topic: Topic(stray.topic, "sensor_msgs/msg/CameraInfo", 1)}
+    assert Log(Path("run.bag"), topics, lambda _: [stray]).first(stray.topic) is None
+
+
+def test_frames_before_the_map_appears_are_left_out(bag, rgb):
+    path = bag(
+        *(image("/i", t, rgb, "rgb8") for t in range(5)),
+        transform("/tf", 4, "map", "camera_optical", shifted(1)),
+    )
+    with pytest.warns(InputWarning, match="4 of 5 frames were left out.*no TF"):
+        assert list(read_frames(f"{path}@map"))[-1].T_world_camera[0, 3] == 1
+
+
+def test_depth_of_which_nothing_is_known_is_taken_as_it_is(bag, rgb):
+    path = bag(
+        camera_info("/rgb/camera_info", CAMERA),
+        image("/rgb/i", 0, rgb, "rgb8"),
+        image("/d", 0, MILLIMETRES, "16UC1", "d"),
+    )
+    with pytest.warns(InputWarning, match="taken to be registered"):
+        assert np.allclose(next(read_frames(path)).depth, METRES, equal_nan=True)
+
+
+def test_a_topic_whose_name_was_lost_does_not_spoil_the_listing(tmp_path, rgb):
+    path = write_bag(tmp_path / "run", [image(name, 0, rgb, "rgb8") for name in ("/a", "/b")]) / "run.db3"
+    with closing(sqlite3.connect(path)) as database:
+        database.executescript(
+            "CREATE TABLE t AS SELECT * FROM topics; DROP TABLE topics; ALTER TABLE t RENAME TO topics;"
+            "UPDATE topics SET name = NULL WHERE name = '/b'"
+        )
+    assert next(read_frames(path)).rgb.shape == rgb.shape
+
+
+def test_an_index_that_promises_a_camera_info_in_vain(rgb):
+    first = Image("", "rgb8", rgb.ravel())
+    log = Log(
+        Path("run.mcap"),
+        {"/b/camera_info": Topic("/b/camera_info", "sensor_msgs/msg/CameraInfo", 1)},
+        lambda _: [],
+    )
+    assert info_topic(log, Feed("/a/image", "optical", first)) is None
+
+
+@pytest.mark.parametrize("x", [np.nan, 1e300])
+def test_a_pose_that_is_no_place_is_unknown(bag, rgb, x):
+    lost = np.eye(4)
+    lost[0, 3] = x
+    [frame] = read_frames(
+        bag(transform("/tf", 0, "map", "camera_optical", lost), image("/i", 0, rgb, "rgb8"))
+    )
+    assert frame.T_world_camera is None
 
 
 def test_chosen_frames_of_a_bag_are_views_to_learn(bag, film):

@@ -17,6 +17,7 @@ from jostle import Camera, InputError
 from jostle.formats.calibration import read_calibration
 from jostle.formats.pictures import Picture
 from jostle.geometry.transforms import from_rotation_translation, inverse, rotation_from_vector
+from jostle.runtime.errors import InputWarning
 
 LEFT = Camera(640, 480, 520.5, 521.0, 318.25, 241.5, (-0.25, 0.125, 0.001, -0.00002, 0.01))
 RIGHT = Camera(640, 480, 530.0, 531.5, 322.0, 236.5, (-0.24, 0.1, 0.002, 0.0, 0.0))
@@ -121,6 +122,10 @@ SINGLES = {
         LEFT,
     ),
     "middlebury": (MIDDLEBURY, BARE),
+    "own with a model": (
+        json.dumps(four(LEFT).as_json() | {"distortion_model": "equidistant"}),
+        four(LEFT, True),
+    ),
     "own in yaml": (yaml.safe_dump(four(LEFT, True).as_json()), four(LEFT, True)),
 }
 
@@ -189,6 +194,11 @@ def test_a_file_with_no_size_is_refused_for_pictures_of_half_the_size(read):
         read(INTRINSICS).camera_of(Picture(np.zeros((270, 360, 3), np.uint8)))
 
 
+def test_a_lens_in_fields_that_are_not_ours_is_remarked_on(read):
+    with pytest.warns(InputWarning, match="k1, which is not used"):
+        assert read(json.dumps(BARE.as_json() | {"distortion": None, "k1": -0.2})).intrinsics == BARE
+
+
 LAUGHS = "a0: &a0 [1, 1]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 9}]\n" for n in range(12))
 
 
@@ -211,6 +221,10 @@ LAUGHS = "a0: &a0 [1, 1]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 9}]\n
         (ROS.replace("520.5", ".nan"), "camera_matrix.0"),
         (ROS.replace("520.5, 0.0", "520.5, 9.0"), "Expected a camera matrix"),
         (ROS.replace("  rows", "\trows"), "not YAML.*line"),
+        (ROS.replace("520.5", "1e20"), "under 1e"),
+        (ROS.replace("0.125", "1e308"), "under 1e"),
+        (ROS.replace("480", "9" * 400), "under 1e"),
+        (ROS.replace("520.5", "1e-300"), "must be positive"),
         (ROS[:80], "not YAML"),
         (opencv(".yml", K=LEFT.matrix, D=LEFT.distortion[:4]), "could be a fisheye's"),
         (opencv(".xml", **MONO)[:300], "not XML"),
@@ -259,6 +273,7 @@ WORDS = [
 ]
 
 
+@pytest.mark.filterwarnings("ignore::jostle.runtime.errors.InputWarning")
 @settings(max_examples=150)
 @given(
     st.sampled_from([text for text, _ in SINGLES.values()] + PAIRS),
@@ -272,7 +287,7 @@ def test_any_damage_gives_a_camera_or_a_message(read, text, changes):
         tokens[place % len(tokens)] = word
     with suppress(InputError):
         calibration = read("".join(tokens))
-        assert calibration.camera_of(PICTURE)[0].fx > 0
+        assert calibration.camera_of(PICTURE)[0].pinhole.width <= 1280
         assert not calibration.is_stereo or calibration.rig_of(PICTURE, PICTURE).baseline_m > 0
 
 

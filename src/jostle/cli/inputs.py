@@ -4,12 +4,10 @@ from __future__ import annotations
 
 import signal
 from collections.abc import Sequence
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from jostle.cli.terminal import tell
-from jostle.runtime.batch import Batch
 
 if TYPE_CHECKING:
     from jostle.formats.frames import Inputs
@@ -39,15 +37,3 @@ def open_named(
         signal.signal(signal.SIGINT, stop)
         tell("Press Ctrl-C to finish.")
     return inputs
-
-
-def save(inputs: Inputs, folder: Path, batch: Batch, suffix: str) -> int:
-    """As a recording. Returns the number of its frames."""
-    from jostle.formats.recording import Encoded, Recorder
-
-    recorder = Recorder(folder)
-    for frame in batch.map(partial(Encoded.of, suffix=suffix), inputs, "Recording", inputs.total):
-        recorder.add(frame)
-    if recorder.count:
-        tell(f"Wrote {recorder.count} frame{'s' * (recorder.count > 1)} to {folder}")
-    return recorder.count

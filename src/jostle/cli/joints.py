@@ -7,8 +7,10 @@ from typing import Annotated
 import typer
 
 from jostle.cli import options
+from jostle.cli.inputs import open_named
 from jostle.cli.startup import prepare_process
-from jostle.cli.terminal import print_json, print_table, tell
+from jostle.cli.terminal import complain, print_json, print_table, tell
+from jostle.runtime.batch import Batch
 
 
 def joints(
@@ -53,7 +55,7 @@ def joints(
     """Find an object's links and the joints between them, from how they move."""
     prepare_process()
     from jostle import infer_joints
-    from jostle.formats.frames import Inputs, open_inputs, read_frame, read_masked_frame
+    from jostle.formats.frames import Inputs, read_frame, read_masked_frame
     from jostle.formats.pictures import read_labels
     from jostle.report.jointed import joints_table, write_results
     from jostle.report.page import Page
@@ -62,9 +64,8 @@ def joints(
     from jostle.report.viewer_joints import show_joints
     from jostle.runtime.progress import with_progress
 
-    inputs = open_inputs(
-        paths, camera=camera, depth=depth or (), right=right or (), baseline=baseline, frames=frames
-    ).complete()
+    batch = Batch(complain)
+    inputs = open_named(paths, camera, depth, right, baseline, frames).complete(batch.refuse)
     labels = None if links is None else read_labels(links)
     page, reel = None if out is None else Page(out, [*filter(None, [links]), *inputs.files]), Reel()
     viewer = None if rerun is None else Viewer(rerun)
@@ -89,3 +90,4 @@ def joints(
     if viewer is not None:
         with viewer:
             show_joints(viewer, found, map(read_frame, inputs))
+    raise typer.Exit(1 if batch.problems else 0)

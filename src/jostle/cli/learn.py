@@ -9,6 +9,7 @@ from typing import Annotated
 import typer
 
 from jostle.cli import options
+from jostle.cli.inputs import open_named
 from jostle.cli.options import Box, check_width, parse_box
 from jostle.cli.startup import prepare_process
 from jostle.cli.terminal import complain, print_json, print_table, tell
@@ -57,7 +58,6 @@ def learn(
     if moved and (box or width):
         raise typer.BadParameter("--moved finds the outline and the size itself: leave out --box and --width")
     prepare_process()
-    from jostle.formats.frames import open_inputs
     from jostle.formats.references import list_references
     from jostle.formats.streams import is_stream
     from jostle.library import Library
@@ -68,13 +68,12 @@ def learn(
 
     if frames and not moved and not all(map(is_stream, paths)):
         raise typer.BadParameter("--frames goes with --moved, or with a video, a bag or a camera")
-    batch = Batch(complain, jobs)
     if moved:
-        inputs = open_inputs(
-            paths, camera=camera, depth=depth or (), right=right or (), baseline=baseline, frames=frames
-        ).complete()
+        inputs = open_named(paths, camera, depth, right, baseline, frames).complete()
+        batch = Batch(complain, 1 if inputs.live else jobs)
         files = inputs.files
     else:
+        batch = Batch(complain, jobs)
         references = list(
             batch.sift(list_references(paths, camera, depth or (), right or (), baseline, frames))
         )

@@ -1,14 +1,15 @@
 """`jostle record`."""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from jostle.cli import options
-from jostle.cli.inputs import open_named, save
+from jostle.cli.inputs import open_named
 from jostle.cli.startup import prepare_process
-from jostle.cli.terminal import complain, print_json
+from jostle.cli.terminal import complain, print_json, tell
 from jostle.runtime.batch import Batch
 
 
@@ -33,9 +34,15 @@ def record(
 ) -> None:
     """Save any input as a plain recording: pictures, depth, camera.json and poses.jsonl."""
     prepare_process()
-    batch = Batch(complain, jobs)
+    from jostle.formats.recording import Encoded, Recorder
+
+    batch, recorder = Batch(complain, jobs), Recorder(folder)
     inputs = open_named([path], camera, depth, right, baseline, frames)
-    count = save(inputs.complete(), folder, batch, ".jpg" if jpeg else ".png")
+    encode = partial(Encoded.of, suffix=".jpg" if jpeg else ".png")
+    for frame in batch.map(encode, inputs, "Recording", inputs.total):
+        recorder.add(frame)
     if as_json:
-        print_json({"recording": str(folder), "frames": count})
+        print_json({"recording": str(folder), "frames": recorder.count})
+    elif recorder.count:
+        tell(f"Wrote frames 0 to {recorder.count - 1} to {folder}")
     raise typer.Exit(1 if batch.problems else 0)

@@ -56,7 +56,9 @@ def segment(
         ):
             batch = Batch(complain, workers)
             segmenter = Segmenter(library, outputs, batch, seed)
-            _print(segmenter.each(inputs) if each else segmenter.together(inputs.complete()), as_json)
+            _print(
+                segmenter.each(inputs) if each else segmenter.together(inputs.complete(batch.refuse)), as_json
+            )
             outputs.write_page("Segmentation", segmenter.sections(), batch.problems)
     raise typer.Exit(1 if batch.problems else 0)
 

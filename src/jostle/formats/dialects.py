@@ -10,15 +10,25 @@ import numpy as np
 from pydantic import Field, PositiveFloat
 
 from jostle.formats.bop_scene import read_scene_camera
-from jostle.formats.calibration import Calibration
+from jostle.formats.calibration import Calibration, Lens
 from jostle.formats.camera_file import EXAMPLE, CameraFile
 from jostle.formats.documents import D, Document, read_text, validated
-from jostle.formats.eyes import MATRIX_NAMES, Eye, Nine, Positive, Sixteen, Three, rigid, ros_pair
+from jostle.formats.eyes import (
+    MATRIX_NAMES,
+    Eye,
+    Nine,
+    Positive,
+    Sixteen,
+    Three,
+    rigid,
+    ros_pair,
+    stray_distortion,
+)
 from jostle.formats.layout import SCENE_CAMERA
 from jostle.formats.syntax import parse_any
 from jostle.geometry.transforms import inverse
 from jostle.runtime.arrays import Transform
-from jostle.runtime.errors import InputError, blaming
+from jostle.runtime.errors import InputError, blaming, warn
 from jostle.runtime.limits import MAX_CALIBRATION_BYTES
 
 Fields: TypeAlias = dict[str, Any]
@@ -48,7 +58,7 @@ class _RealSense(Document):
 
 
 class _Kalibr(Document):
-    camera_model: Annotated[str, Field(pattern="^pinhole$")] = "pinhole"
+    camera_model: Annotated[str, Field(pattern="(?i)^pinhole$")] = "pinhole"
     intrinsics: Annotated[list[float], Field(min_length=4, max_length=4)]
     resolution: list[Any]
     distortion_model: str
@@ -64,13 +74,24 @@ def read_calibration_files(paths: Sequence[Path]) -> Calibration:
         return _bop_scene(paths[0])
     trees = [tree for path in paths for tree in parse_any(read_text(path, MAX_CALIBRATION_BYTES), str(path))]
     if len(trees) == 1 and trees[0].keys() & {"fx", "cx"} and not trees[0].keys() & {"ppx", "ppy"}:
-        return validated(CameraFile, trees[0], source, f"Write it like {EXAMPLE}").as_calibration(source)
+        return _own(trees[0], source)
     if len(trees) > 2:
         raise InputError(
             f"{source} has {len(trees)} parts, but a calibration has two at most. Leave some out."
         )
     with blaming(source):
         return _foreign([_plain(tree) for tree in trees], source)
+
+
+def _own(fields: Fields, source: str) -> Calibration:
+    """Fields that are not ours are ignored, but a lens in one of them should not go unnoticed."""
+    document = validated(CameraFile, fields, source, f"Write it like {EXAMPLE}")
+    if document.distortion is None and (stray := stray_distortion(_plain(fields))):
+        warn(f'{source} has {stray}, which is not used. Give the lens as "distortion": [k1, k2, p1, p2, k3].')
+    with blaming(source):
+        if isinstance(model := fields.get("distortion_model"), str) and document.distortion:
+            document = document.model_copy(update=Lens.named(model, document.distortion)._asdict())
+        return document.as_calibration(source)
 
 
 def _foreign(trees: list[Fields], source: str) -> Calibration:

@@ -111,10 +111,15 @@ class Eye(Document):
     @classmethod
     def _has_no_stray_distortion(cls, fields: dict[str, Any]) -> dict[str, Any]:
         """A lens that is left out would spoil every pose, and nothing would show it."""
-        strays = [name for name in fields if re.match(r"dist(?!ance|ortion_model)|k_?1$", name)]
-        if strays and not any(name in fields for name in _DISTORTION_NAMES):
-            raise ValueError(f"give {strays[0]} as distortion_coefficients, in the order k1, k2, p1, p2, k3")
+        if (stray := stray_distortion(fields)) and not any(name in fields for name in _DISTORTION_NAMES):
+            raise ValueError(f"give {stray} as distortion_coefficients, in the order k1, k2, p1, p2, k3")
         return fields
+
+
+def stray_distortion(fields: dict[str, Any]) -> str | None:
+    """The name of a field that seems to hold a lens."""
+    names = (name for name, value in fields.items() if value)
+    return next((name for name in names if re.match(r"dist(?!ance|ortion_model)|k_?1$", name)), None)
 
 
 def pinhole_numbers(matrix: tuple[float, ...]) -> tuple[float, float, float, float]:

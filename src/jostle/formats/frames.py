@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from itertools import count
 from pathlib import Path
 from typing import TypeAlias
@@ -28,13 +29,20 @@ class Inputs:
     """What some paths hold. Iterating gives each shot, and the error in place of an input that is bad."""
 
     parts: Sequence[Shot | Stream | InputError]
+    on_break: Callable[[str], None] | None = None
+    """If given, it is told of a stream that breaks after its first frame, which then just ends."""
 
     def __iter__(self) -> Iterator[Shot | InputError]:
         for part in self.parts:
+            item = None
             try:
-                yield from [part] if isinstance(part, Shot | InputError) else part.shots()
+                for item in [part] if isinstance(part, Shot | InputError) else part.shots():
+                    yield item
             except InputError as error:
-                yield error
+                if item is None or self.on_break is None:
+                    yield error
+                else:
+                    self.on_break(str(error))
 
     @property
     def total(self) -> int | None:
@@ -55,12 +63,12 @@ class Inputs:
         timed = all(shot.time is not None for shot in shots)
         return timed and len({shot.path.parent for shot in shots}) == 1
 
-    def complete(self) -> Inputs:
-        """These inputs, or the error of the first that is missing or empty."""
+    def complete(self, on_break: Callable[[str], None] | None = None) -> Inputs:
+        """These inputs, or the error of the first that is missing or empty. Each break is told once."""
         for part in self.parts:
             if isinstance(part, InputError):
                 raise part
-        return self
+        return replace(self, on_break=None if on_break is None else cache(on_break))
 
     @property
     def files(self) -> list[Path]:

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from jostle.formats.frames import read_masked_frame
 from jostle.formats.pictures import encode_picture
 from jostle.formats.shots import Shot
 from jostle.runtime.arrays import Array, Depth
@@ -33,16 +34,15 @@ class Encoded:
     @classmethod
     def of(cls, shot: Shot | InputError, suffix: str = ".png") -> Encoded:
         """Depth keeps its sensor's unit, or is rounded to millimetres if it has none as fine."""
-        if isinstance(shot, InputError):
-            raise shot
-        (frame, mask), files = shot.read_with_mask(), {}
-        units_per_m = max((shot.calibration and shot.calibration.depth_units_per_m) or 0, _MILLIMETRES)
+        frame, files = read_masked_frame(shot), {}
+        own = shot.calibration.depth_units_per_m if isinstance(shot, Shot) and shot.calibration else None
+        units_per_m = max(own or 0, _MILLIMETRES)
         if frame.has_own_depth and frame.depth is not None:
             files["depth/{}.png"] = encode_picture(_in_units(frame.depth, units_per_m), ".png")
         if frame.right is not None:
             files["right/{}" + suffix] = encode_picture(frame.right, suffix)
-        if mask is not None:
-            files["color/{}_mask.png"] = encode_picture(255 * mask.astype(np.uint8), ".png")
+        if frame.mask is not None:
+            files["color/{}_mask.png"] = encode_picture(255 * frame.mask.astype(np.uint8), ".png")
         files["color/{}" + suffix] = encode_picture(frame.rgb, suffix)
         known = {
             "time": frame.time,
@@ -59,7 +59,7 @@ class Recorder:
     def __init__(self, folder: Path) -> None:
         if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
             raise InputError(f"{folder} exists already. Record into a new or an empty folder.")
-        self.folder = folder
+        self._folder = folder
         self.count = 0
         self._first: Encoded | None = None
 
@@ -67,13 +67,13 @@ class Recorder:
         """The colour picture comes last, so that a frame which is there at all has all its parts."""
         if self._first is None:
             self._first = frame
-            self.folder.mkdir(parents=True, exist_ok=True)
+            self._folder.mkdir(parents=True, exist_ok=True)
             if frame.camera is not None:
                 rig = {name: rows for name, rows in frame.line.items() if name == "T_left_right"}
                 self._write("camera.json", json.dumps(frame.camera | rig).encode() + b"\n")
         line = frame.line | ({} if frame.camera == self._first.camera else {"camera": frame.camera})
         if line:
-            with (self.folder / "poses.jsonl").open("a", encoding="utf-8") as poses:
+            with (self._folder / "poses.jsonl").open("a", encoding="utf-8") as poses:
                 before = poses.tell()
                 try:
                     poses.write(json.dumps({"frame": self.count} | line) + "\n")
@@ -87,7 +87,7 @@ class Recorder:
 
     def _write(self, name: str, content: bytes) -> None:
         """Under a hidden name first, which no reader lists."""
-        path = self.folder / name
+        path = self._folder / name
         path.parent.mkdir(exist_ok=True)
         partial = path.with_name(".partial")
         partial.write_bytes(content)

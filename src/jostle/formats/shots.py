@@ -9,7 +9,7 @@ from jostle.formats.calibration import Calibration
 from jostle.formats.depth import in_metres, on_picture, read_depth
 from jostle.formats.pictures import Picture, read_mask, read_picture
 from jostle.runtime.arrays import Array, Depth, Mask, Rgb, Transform
-from jostle.runtime.errors import InputError
+from jostle.runtime.errors import InputError, blaming
 from jostle.sensing.frame import Frame
 from jostle.sensing.rig import Rig
 
@@ -54,10 +54,8 @@ class Shot:
     def _frame(self, picture: Picture) -> Frame:
         camera, pose = None, self.T_world_camera
         if self.calibration is not None:
-            try:
+            with blaming(self.path):
                 camera, turn = self.calibration.camera_of(picture)
-            except InputError as error:
-                raise InputError(f"{self.path}: {error}") from error
             pose = None if pose is None else turn.upright_pose(pose)
         right, rig = self._second_eye(picture)
         return Frame(
@@ -91,7 +89,5 @@ class Shot:
                 'Give --camera fx,fy,cx,cy with --baseline METRES, or a camera.json with "baseline_m".'
             )
         right = read()
-        try:
+        with blaming(self.right_path or self.path):
             return right.rgb, self.calibration.rig_of(left, right)
-        except InputError as error:
-            raise InputError(f"{self.right_path or self.path}: {error}") from error

@@ -15,6 +15,9 @@ _MAX_GAP_S = 1.0
 _HOLD_S = 0.05
 """How long a pose holds where there is none on the other side: about a frame."""
 
+_FARTHEST_M = 1e9
+"""Well beyond coordinates from the centre of the Earth."""
+
 
 class Sample(NamedTuple):
     time: float
@@ -24,7 +27,7 @@ class Sample(NamedTuple):
     @property
     def is_pose(self) -> bool:
         """Trackers write NaN or zeros when they are lost."""
-        return math.isfinite(math.hypot(self.time, *self.position)) and abs(math.hypot(*self.xyzw) - 1) < 0.01
+        return math.hypot(*self.position) < _FARTHEST_M and abs(math.hypot(*self.xyzw) - 1) < 0.01
 
     def as_transform(self) -> Transform:
         sine = math.hypot(*self.xyzw[:3])

@@ -44,7 +44,10 @@ class Batch:
         """Those that are no errors."""
         for outcome in outcomes:
             if isinstance(outcome, InputError):
-                self.problems.append(str(outcome))
-                self._complain(str(outcome))
+                self.refuse(str(outcome))
             else:
                 yield outcome
+
+    def refuse(self, problem: str) -> None:
+        self.problems.append(problem)
+        self._complain(problem)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
@@ -15,6 +14,9 @@ from jostle.runtime.arrays import Array, Pixels, Points
 from jostle.runtime.errors import InputError
 
 _DISTORTION_LENGTHS = (0, 4, 5, 8, 12, 14)
+
+_LARGEST = 1e9
+"""Far above any camera's numbers, and far below those that overflow."""
 
 _UNTIL_EXACT = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 100, 1e-3)
 """To a thousandth of a pixel. OpenCV's own five steps leave pixels of error in the corners of a wide lens."""
@@ -43,9 +45,10 @@ class Camera:
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "distortion", tuple(float(k) for k in self.distortion))
-        if not all(map(math.isfinite, (self.fx, self.fy, self.cx, self.cy, *self.distortion))):
-            raise InputError(f"A camera's values must be finite, but got {self}.")
-        if min(self.width, self.height, self.fx, self.fy) <= 0:
+        numbers = self.width, self.height, self.fx, self.fy, self.cx, self.cy, *self.distortion
+        if not all(abs(number) < _LARGEST for number in numbers):
+            raise InputError(f"A camera's values must be finite, and under {_LARGEST:g}, but got {self}.")
+        if min(numbers[:4]) < 1 / _LARGEST:
             raise InputError(f"A camera's size and focal lengths must be positive, but got {self}.")
         if self.fisheye and len(self.distortion) != 4:
             raise InputError(f"Expected 4 distortion values for a fisheye, but got {len(self.distortion)}.")
@@ -115,9 +118,9 @@ class Camera:
         steps = np.linspace(0, 1, 9)
         grid = np.stack(np.meshgrid(steps * self.width, steps * self.height), axis=-1).reshape(-1, 2) - 0.5
         rays = self.backproject(grid) @ rotation.T
-        slopes = rays[:, :2] / np.maximum(rays[:, 2:], 1e-3)
+        slopes = np.nan_to_num(rays[:, :2] / np.maximum(rays[:, 2:], 1e-3))
         middle = slopes[len(slopes) // 2]
-        reach = _MAX_GROWTH / 2 * max(self.width / self.fx, self.height / self.fy)
+        reach = _MAX_GROWTH / 2 * max(self.width, self.height) / np.array([self.fx, self.fy])
         return np.asarray(np.clip([slopes.min(axis=0), slopes.max(axis=0)], middle - reach, middle + reach))
 
     def resized(self, width: int, height: int) -> Camera:

@@ -11,7 +11,7 @@ from jostle.formats.calibration import Calibration
 from jostle.formats.pairing import MAX_OFFSET_S, Stamped, paired
 from jostle.formats.ros.images import Image
 from jostle.formats.ros.sensors import Sensors
-from jostle.formats.ros.storage import TF_TYPES, Log, open_log
+from jostle.formats.ros.storage import TF, Log, open_log
 from jostle.formats.ros.tf import FrameTree, seconds
 from jostle.formats.ros.topics import NONE, Choice, Wishes, choose_topics
 from jostle.formats.shots import Parts, Shot
@@ -46,37 +46,35 @@ class Bag:
         return cls(path, choice, sensors, wishes.world, numbers)
 
     def shots(self) -> Iterator[Shot]:
-        """A colour picture that lacks the depth or the right picture of its moment is left out."""
-        second = self.choice.depth or self.choice.right
-        tree, number, taken, lone = FrameTree(), -1, 0, 0
+        """A colour picture whose partner or whose TF is missing is left out, with a warning at the end."""
+        alone, tree = not (self.choice.depth or self.choice.right), FrameTree()
+        number, taken, lacking, lack = -1, 0, 0, None
         faults: list[InputError] = []
         with open_log(self.path) as log:
-            for number, (colour, partner) in enumerate(paired(self._pictures(log, tree, faults), not second)):
+            for number, (colour, partner) in enumerate(paired(self._pictures(log, tree, faults), alone)):
                 if number >= self.numbers.stop:
                     break
-                if number in self.numbers and second and not partner:
-                    lone += 1
-                elif number in self.numbers:
-                    taken += 1
-                    yield self._shot(number, colour, partner, tree)
+                try:
+                    if number in self.numbers:
+                        yield self._shot(number, colour, partner, tree)
+                        taken += 1
+                except InputError as error:
+                    lacking, lack = lacking + 1, error
                 tree.forget_before(colour.time)
         if faults and number + 1 < self.numbers.stop:
             raise faults[0]
         if not taken:
-            raise self._nothing_among(number + 1)
-        if second and lone:
-            warn(
-                f"{self.path}: {lone} of {lone + taken} frames have no partner on {second.name}, "
-                "and are left out."
-            )
+            raise lack or InputError(f"{self.path} has frames 0 to {number}. Ask for some of those.")
+        if lack:
+            warn(f"{lacking} of {lacking + taken} frames were left out. For the last of them, {lack}")
 
     def _pictures(self, log: Log, tree: FrameTree, faults: list[InputError]) -> Iterator[Stamped[Image]]:
         """Fills `tree` on the way. Damage ends it and goes into `faults`, so no picture is lost."""
-        tf = [topic.name for topic in log.topics.values() if topic.type in TF_TYPES]
+        tf = [topic.name for topic in log.topics.values() if topic.type == TF]
         static = [name for name in tf if name.endswith("tf_static")]
         moving = [name for name in tf if name.rpartition("/")[2] == "tf"]
         with suppress(InputError):  # It comes again below, in its place.
-            for _, fields in log.messages(static) if static else ():
+            for _, fields in log.messages(static):
                 tree.add(fields, static=True)
         try:
             for message, fields in log.messages([*moving, *(feed.name for feed in self.choice if feed)]):
@@ -90,6 +88,11 @@ class Bag:
             faults.append(error)
 
     def _shot(self, number: int, colour: Stamped[Image], partner: Image | None, tree: FrameTree) -> Shot:
+        if partner is None and (second := self.choice.depth or self.choice.right):
+            raise InputError(
+                f"{self.path} has no message on {second.name} within {MAX_OFFSET_S} s of the colour. "
+                f"Record both on one clock, or give --{'depth' if self.choice.depth else 'right'} {NONE}."
+            )
         depth = partner.depth if partner and self.choice.depth else None
         right = partner.picture if partner and self.choice.right else None
         return Shot(
@@ -105,17 +108,8 @@ class Bag:
         camera = self.choice.colour.frame
         if self.world and not tree.are_linked(self.world, camera):
             raise InputError(
-                f"{self.path} has no TF from {camera!r} to {self.world!r} at {time:.3f} s. "
-                f"Its frames by then: {', '.join(tree.frames) or 'none'}."
+                f"{self.path} has no TF from {camera!r} to {self.world!r}. "
+                f"The frames that it has: {', '.join(tree.frames) or 'none'}."
             )
         world = self.world or tree.world_of(camera)
         return tree.between(world, camera, time) if world else None
-
-    def _nothing_among(self, count: int) -> InputError:
-        colour, depth, right = self.choice
-        if count <= self.numbers.start or (partner := depth or right) is None:
-            return InputError(f"{self.path} has frames 0 to {count - 1}. Ask for some of those.")
-        return InputError(
-            f"{self.path} has no message on {partner.name} stamped within {MAX_OFFSET_S} s of one on "
-            f"{colour.name}. Record both on one clock, or give --{'depth' if depth else 'right'} {NONE}."
-        )

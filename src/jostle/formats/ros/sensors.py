@@ -16,7 +16,7 @@ from jostle.formats.ros.tf import FrameTree, sample_of
 from jostle.formats.ros.topics import NONE, Choice, Feed, info_topic
 from jostle.geometry.transforms import inverse
 from jostle.runtime.arrays import Transform
-from jostle.runtime.errors import InputError, blaming
+from jostle.runtime.errors import InputError, blaming, warn
 from jostle.sensing.camera import Camera
 
 
@@ -74,6 +74,9 @@ class Sensors:
             _alike(camera, own) and (at_one_place or T_camera_depth is None)
         ):
             return None
+        if camera is None and T_camera_depth is None:
+            warn(f"{self._path} has no camera_info or TF for {depth.name}, so it is taken to be registered.")
+            return None
         if isinstance(camera, Camera) and T_camera_depth is not None:
             return DepthSensor(camera, T_camera_depth)
         lacking = (
@@ -114,12 +117,14 @@ def _sdk_transform(log: Log, colour: Feed, partner: Feed) -> Transform | None:
     """A ROS 1 bag of RealSense's SDK has no TF, but the transform to each stream from one of them."""
     names = [topic.name for topic in log.topics.values() if topic.type == "geometry_msgs/msg/Transform"]
     found = [
-        sample_of(fields).as_transform()
+        sample_of(fields)
         for feed in (colour, partner)
         for name in names
         if name.startswith(feed.name.removesuffix("image/data") + "tf/") and (fields := log.first(name))
     ]
-    return found[0] @ inverse(found[1]) if len(found) == 2 else None
+    if len(found) != 2 or not all(sample.is_pose for sample in found):
+        return None
+    return found[0].as_transform() @ inverse(found[1].as_transform())
 
 
 def _sdk_units(log: Log, depth: Feed | None) -> float | None:

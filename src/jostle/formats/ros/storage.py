@@ -22,8 +22,7 @@ from jostle.formats.decoding import unreadable
 from jostle.formats.layout import Folder
 from jostle.runtime.errors import InputError
 
-TF_TYPES = ("tf2_msgs/msg/TFMessage", "tf/msg/tfMessage")
-"""The second is older, with the same fields."""
+TF = "tf2_msgs/msg/TFMessage"
 
 
 class Topic(NamedTuple):
@@ -42,7 +41,7 @@ class Message(NamedTuple):
 
     def decoded(self) -> Any:
         """By the standard definition of its type. The bag's own would be compiled to code."""
-        store, kind = _types(self.ros1), TF_TYPES[0] if self.type in TF_TYPES else self.type
+        store, kind = _types(self.ros1), self.type
         if not self.ros1:
             return store.deserialize_cdr(memoryview(self.raw), kind)
         # Not the store's own call, which refuses the field that RealSense's SDK appends to an Image.
@@ -61,8 +60,9 @@ class Log:
     def messages(self, names: Collection[str]) -> Iterator[tuple[Message, Any]]:
         """Each with its fields, in the order in which they were logged."""
         with _explaining(self.path):
-            for message in self._read(names):
-                yield message, message.decoded()
+            for message in self._read(names) if names else ():
+                if message.type == self.topics[message.topic].type:  # A stray publisher may send another.
+                    yield message, message.decoded()
 
     def first(self, name: str) -> Any:
         """The fields of a topic's first message; None if it has none."""
@@ -77,7 +77,9 @@ def open_log(path: Path) -> Iterator[Log]:
             reader: Any = stack.enter_context(
                 rosbag1.Reader(path) if _is_ros1(path) else rosbag2.Reader(path)
             )
-            topics = _topics(Topic(c.topic, c.msgtype, c.msgcount) for c in reader.connections)
+            topics = _topics(
+                Topic(str(c.topic), _kind(str(c.msgtype)), c.msgcount) for c in reader.connections
+            )
             log = Log(path, topics, partial(_indexed, reader))
         except Exception:  # rosbags raises many kinds of error on damaged bytes.
             log = _unindexed(path)
@@ -88,7 +90,7 @@ def _indexed(reader: Any, names: Collection[str]) -> Iterator[Message]:
     ros1 = isinstance(reader, rosbag1.Reader)
     if connections := [connection for connection in reader.connections if connection.topic in names]:
         for connection, logged, raw in reader.messages(connections):
-            yield Message(connection.topic, connection.msgtype, logged / 1e9, raw, ros1)
+            yield Message(connection.topic, _kind(connection.msgtype), logged / 1e9, raw, ros1)
 
 
 def _unindexed(path: Path) -> Log:
@@ -122,7 +124,7 @@ def _scanned_mcap(stream: BinaryIO) -> Iterator[Message]:
     channels: dict[int, records.Channel] = {}
     for record in StreamReader(stream, validate_crcs=True).records:
         if isinstance(record, records.Schema) and record.encoding.startswith(("ros", "omg")):
-            schemas[record.id] = normalize_msgtype(record.name)
+            schemas[record.id] = _kind(record.name)
         elif isinstance(record, records.Channel):
             channels[record.id] = record
         elif isinstance(record, records.Message):
@@ -146,9 +148,7 @@ def _scanned_ros1(stream: BinaryIO) -> Iterator[Message]:
             while chunk.tell() < len(data):
                 yield from record_in(chunk)
         elif kind == RecordType.CONNECTION:
-            name = normalize_msgtype(
-                Header.read(BytesIO(size.to_bytes(4, "little") + data)).get_string("type")
-            )
+            name = _kind(Header.read(BytesIO(size.to_bytes(4, "little") + data)).get_string("type"))
             connections[header.get_uint32("conn")] = header.get_string("topic"), name
         elif kind == RecordType.MSGDATA:
             yield Message(*connections[header.get_uint32("conn")], header.get_time("time") / 1e9, data, True)
@@ -166,6 +166,12 @@ def _topics(parts: Iterable[Topic]) -> dict[str, Topic]:
         earlier = topics[part.name].messages if part.name in topics else 0
         topics[part.name] = part._replace(messages=earlier + part.messages)
     return topics
+
+
+@cache
+def _kind(name: str) -> str:
+    """A type as ROS 2 spells it. The first TF had a message of its own, with the same fields."""
+    return normalize_msgtype(name).replace("tf/msg/tfMessage", TF)
 
 
 def _is_ros1(path: Path) -> bool:
@@ -189,5 +195,5 @@ def _explaining(path: Path) -> Iterator[None]:
 def _types(ros1: bool) -> Any:
     store = get_typestore(Stores.ROS1_NOETIC if ros1 else Stores.ROS2_HUMBLE)
     if ros1:
-        store.register(get_types_from_msg("geometry_msgs/TransformStamped[] transforms", TF_TYPES[0]))
+        store.register(get_types_from_msg("geometry_msgs/TransformStamped[] transforms", TF))
     return store

@@ -85,7 +85,7 @@ def info_topic(log: Log, feed: Feed) -> str | None:
     names = [t.name for t in log.topics.values() if t.type == "sensor_msgs/msg/CameraInfo" and t.messages]
     spaces = {name: re.sub(r"(info/)?camera_info$", "", name) for name in names}
     around = [name for name in names if feed.name.startswith(spaces[name])]
-    around = around or [name for name in names if frame_of(log.first(name).header) == feed.frame]
+    around = around or [n for n in names if (info := log.first(n)) and frame_of(info.header) == feed.frame]
     nearest = _best(around, lambda name: _shared_names(name, feed.name))
     return nearest[0] if len(nearest) == 1 else None
 

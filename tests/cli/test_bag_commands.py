@@ -1,0 +1,53 @@
+"""Commands on a bag that was cut off, taken through a fisheye."""
+
+import os
+from dataclasses import replace
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pytest
+
+pytest.importorskip("rosbags")
+pytest.importorskip("mcap")
+
+from benchmarks.bags import camera_info, image, write_bag
+from jostle import Library
+from jostle.segmentation.pixels import overlap
+from tests.segmentation.tabletop import CAMERA, Box, render
+
+LENS = replace(CAMERA, distortion=(0.02, 0, 0, 0), fisheye=True)
+PUSHED, STILL = Box(1, -0.12, 0.0, 0.3), Box(2, 0.12, 0.05, -0.2)
+
+
+@pytest.fixture(scope="module")
+def cut(tmp_path_factory):
+    """The bag, which has two whole frames, and the pushed box's mask in the second."""
+    shots = [
+        render([box, STILL], number=n, camera=LENS)
+        for n, box in enumerate([PUSHED, PUSHED.pushed(-0.06, 0, 0.2)])
+    ]
+    messages = [camera_info("/camera_info", LENS)]
+    for time, (frame, _) in enumerate([*shots, shots[0]]):
+        messages += [image("/rgb", time, frame.rgb, "rgb8"), image("/depth", time, frame.depth, "32FC1")]
+    path = write_bag(tmp_path_factory.mktemp("bags") / "run.bag", messages)
+    os.truncate(path, path.stat().st_size - 100_000)
+    return path, shots[1][1][0]
+
+
+def test_segment_gives_what_moved_before_the_cut_in_the_bags_own_pixels(jostle, cut):
+    result = jostle("segment", cut[0], "--json", "--out", "out")
+    assert (result.status, result.err.count("is cut off")) == (1, 1)
+    [moved] = [thing for thing in result.records[0]["objects"] if thing["moved"]]
+    labels = cv2.imread(str(Path("out/labels/run_000001.png")), cv2.IMREAD_UNCHANGED)
+    assert overlap(labels == moved["id"], cut[1]) > 0.85
+
+
+def test_what_was_learned_before_the_cut_is_kept_and_found(jostle, cut):
+    assert jostle("learn", "a.jostle", "--moved", cut[0]).status == 1
+    with Library("a.jostle") as library:
+        assert {view.camera.fisheye for view in library.views("object-1")} == {True}
+    result = jostle("find", "a.jostle", cut[0], "--frames", "1:1", "--json")
+    x, y, width, height = cv2.boundingRect(cut[1].view(np.uint8))
+    assert result.status == 0
+    assert result.records[0]["detections"][0]["box"] == pytest.approx([x, y, x + width, y + height], abs=6)
