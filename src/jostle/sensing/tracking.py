@@ -149,6 +149,9 @@ def _cells(pixels: Pixels, side: int) -> Array:
 
 
 def _flowed(last: Grey, grey: Grey, pixels: Pixels) -> Pixels:
+    # Lucas-Kanade takes a change of exposure for motion.
+    gain = np.median((grey[::8, ::8] + 1.0) / (last[::8, ::8] + 1.0))
+    last = cv2.convertScaleAbs(last, alpha=float(gain))
     stop = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 8, 0.1)
     start = np.ascontiguousarray(pixels)
     return cv2.calcOpticalFlowPyrLK(

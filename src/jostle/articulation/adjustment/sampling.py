@@ -24,10 +24,10 @@ class Sampling:
     """Of each body in each keyframe."""
 
     def __call__(self, bodies: Sequence[Body]) -> Bundle:
-        frames = self._keyframes(bodies)
-        return Bundle(tuple(bodies), frames, tuple(self._best(body, frames) for body in bodies))
+        frames = self.keyframes(bodies)
+        return Bundle(tuple(bodies), frames, tuple(self.best(body, frames, np.arange(len(body))) for body in bodies))
 
-    def _keyframes(self, bodies: Sequence[Body]) -> Array:
+    def keyframes(self, bodies: Sequence[Body]) -> Array:
         """The first and the last, and between them most where bodies move or tracks end."""
         total = len(bodies[0].seen)
         turnover = np.max([body.turnover for body in bodies], axis=0)
@@ -40,11 +40,11 @@ class Sampling:
         progress = np.cumsum(np.append(0, np.dot([2, 1, 0.5], shares)))
         return np.unique(np.searchsorted(progress, np.linspace(0, progress[-1], count)))
 
-    def _best(self, body: Body, frames: Array) -> Array:
-        """The points that are among the best in some frame: corners that last. Chance spreads them."""
-        visible = body.visible[frames]
-        length, chance = visible.sum(axis=0), np.random.default_rng(0).uniform(0.6, 1, len(body))
-        order = np.argsort(-length * (0.5 + body.worth) * chance, kind="stable")
+    def best(self, body: Body, frames: Array, points: Array) -> Array:
+        """Those of `points` that are among the best in some frame: corners that last. Chance spreads them."""
+        visible = body.visible[frames][:, points]
+        length, chance = visible.sum(axis=0), np.random.default_rng(0).uniform(0.6, 1, len(points))
+        order = np.argsort(-length * (0.5 + body.worth[points]) * chance, kind="stable")
         order = order[length[order] > 1]
         ranked = visible[:, order]
-        return np.asarray(order[(ranked & (ranked.cumsum(axis=1) <= self.points)).any(axis=0)])
+        return np.asarray(points[order[(ranked & (ranked.cumsum(axis=1) <= self.points)).any(axis=0)]])

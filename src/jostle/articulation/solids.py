@@ -1,0 +1,145 @@
+"""Tracks with depth, sorted into rigid bodies.
+
+A body grows from a few neighbours that keep their distances: their motion is fitted, every track that it
+explains joins, and so on. Of the bodies grown, those that explain most are kept.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from jostle.articulation.adjustment.bundle import Bundle, Chain
+from jostle.articulation.adjustment.sampling import Sampling
+from jostle.articulation.adjustment.starts import chained_poses
+from jostle.articulation.bodies import Body
+from jostle.runtime.arrays import Array, Points
+from jostle.sensing.tracks import Tracks
+
+_FEWEST = 4
+"""Tracks that it takes to know a body's pose in a frame."""
+
+
+@dataclass(frozen=True)
+class SolidSettings:
+    frames: Sampling = field(default=Sampling(frames=20, points=30))
+    """The frames that are looked at, and the tracks that give a body's motion in each."""
+    least_tolerance: float = 0.6
+    """In [px]: the error up to which a motion explains a track, however good the tracks are."""
+    tolerance: float = 3.0
+    """The same, as a multiple of the background's median error."""
+    seeds: int = 40
+    """Bodies that are grown."""
+    companions: int = 10
+    """Tracks that a body starts from."""
+    least_corners: float = 8.0
+    """That a body must explain and no other does. A shadow's outline has fewer."""
+
+
+class _Motion(NamedTuple):
+    """How one rigid motion suits every track."""
+
+    errors: Array
+    """Root mean square in [px]. Infinite for a track that is mostly seen where the motion is not known."""
+    points: Points
+    """Where each track would be on the body."""
+
+
+def solid_groups(tracks: Tracks, settings: SolidSettings | None = None) -> list[Array]:
+    """The numbers of each body's tracks, the background first. Tracks that fit none are left out."""
+    solids = _Solids(tracks, settings or SolidSettings())
+    return solids.shared_out(solids.best(list(solids.grown_seeds())))
+
+
+class _Solids:
+    def __init__(self, tracks: Tracks, settings: SolidSettings) -> None:
+        self._settings = settings
+        self._tracks = tracks.take(frames=settings.frames.keyframes([Body.from_tracks(tracks)]))
+        self._body, self._points = Body.from_tracks(self._tracks), self._tracks.points
+        ranged = np.isfinite(self._points[..., 0]).sum(axis=0)
+        self._all = np.flatnonzero(ranged >= min(3, self._tracks.frame_count))
+        self._worth = self._body.worth * np.minimum(ranged / min(6, self._tracks.frame_count), 1)
+        members = self._spread(self._all)
+        for _ in range(3):
+            self._background = self._motion(members, self._all)
+            middle = float(np.median(self._background.errors[members])) if len(members) else 0.0
+            self._tolerance = max(settings.least_tolerance, settings.tolerance * middle)
+            members = self._spread(np.flatnonzero(self._background.errors < self._tolerance))
+        self._moving = self._all[self._background.errors[self._all] >= self._tolerance]
+
+    def grown_seeds(self) -> Iterator[_Motion]:
+        promise = np.zeros(len(self._body))
+        promise[self._moving] = (self._worth * self._body.visible.sum(axis=0))[self._moving]
+        free = self._moving
+        for _ in range(self._settings.seeds):
+            if promise.max(initial=0) == 0:
+                return
+            members = self._companions(int(promise.argmax()), free)
+            promise[promise.argmax()] = promise[members[:_FEWEST]] = 0
+            for turn in range(8):
+                before = len(members)
+                members = np.flatnonzero(self._motion(members, self._moving).errors < self._tolerance)
+                if len(members) < _FEWEST or (turn and len(members) <= before):
+                    break
+            if self._worth[members].sum() >= self._settings.least_corners:
+                promise[members], free = 0, np.setdiff1d(free, members)
+                yield self._motion(members, self._all)
+
+    def best(self, motions: list[_Motion]) -> list[_Motion]:
+        """The background, and those of `motions` that explain enough that no other does."""
+        kept = [self._background, *motions]
+        while len(kept) > 1:
+            fits = np.array([motion.errors for motion in kept]) < self._tolerance
+            near = np.array([motion.errors for motion in kept]) < 2 * self._tolerance
+            own = (fits & (near.sum(axis=0) == 1))[1:] @ self._worth
+            if own.min() >= self._settings.least_corners:
+                break
+            del kept[1 + int(np.argmin(own + 1e-3 * fits[1:] @ self._worth))]
+        return kept
+
+    def shared_out(self, motions: list[_Motion]) -> list[Array]:
+        """A track that several motions explain, as it lasts only while a joint rests, goes to the nearest."""
+        errors = np.array([motion.errors for motion in motions])
+        fits = errors < np.minimum(self._tolerance, 2 * errors.min(axis=0) + self._tolerance / 4)
+        distances = np.full(fits.shape, np.inf)
+        for row, (motion, fit) in enumerate(zip(motions, fits, strict=True)):
+            distances[row, fit] = KDTree(motion.points[fit & (fits.sum(axis=0) == 1)]).query(motion.points[fit])[0]
+        groups = [np.flatnonzero(np.isfinite(row) & (row == distances.min(axis=0))) for row in distances]
+        return [members for members in groups if len(members)]
+
+    def _motion(self, members: Array, candidates: Array) -> _Motion:
+        """The motion of `members`, tried on `candidates`."""
+        motion = _Motion(np.full(len(self._body), np.inf), np.zeros((len(self._body), 3)))
+        visible = self._body.visible
+        frames = np.flatnonzero(visible[:, members].sum(axis=1) >= _FEWEST)
+        if len(frames) < 2:
+            return motion
+        few = Bundle((self._body,), frames, (self._settings.frames.best(self._body, frames, members),))
+        poses = few.fit(Chain.rigid(chained_poses(few), still=False), 0.5, steps=8).chain.roots
+        counts = visible[frames][:, candidates].sum(axis=0)
+        judged = (counts > 1) & (2 * counts >= visible[:, candidates].sum(axis=0))
+        if judged.any():
+            tried = Bundle((self._body,), frames, (candidates[judged],))
+            fit = tried.fit(Chain.rigid(poses, still=True), 2.0, steps=0)
+            motion.errors[candidates[judged]], motion.points[candidates[judged]] = tried.misfits(fit), fit.points
+        return motion
+
+    def _companions(self, seed: int, candidates: Array) -> Array:
+        """The few of `candidates` that stay near the seed, at a steady distance, for most of its life."""
+        life = self._points[np.isfinite(self._points[:, seed, 0])]
+        distances = np.linalg.norm(life[:, candidates] - life[:, seed, None], axis=2)
+        most, least = np.fmax.reduce(distances), np.fmin.reduce(distances)
+        shared = np.isfinite(distances).mean(axis=0) ** 2 * (0.3 + self._worth[candidates])
+        order = np.argsort((0.01 + most + 10 * (most - least)) / (shared + 1e-9))
+        return np.asarray(candidates[order[: self._settings.companions]])
+
+    def _spread(self, members: Array) -> Array:
+        """The best of `members` that begins in each tile of the picture, so that area counts and not texture."""
+        seen = self._body.visible[:, members]
+        order = np.argsort(-seen.sum(axis=0) * (0.3 + self._worth[members]))
+        tiles = self._tracks.pixels[seen.argmax(axis=0), members][order] // 32 @ (1, 1 << 16)
+        return np.sort(members[order[np.unique(tiles, return_index=True)[1]]])
