@@ -6,7 +6,7 @@ from jostle.geometry.transforms import apply, inverse
 
 
 def true_link(film, points):
-    """The link that most of `points`, in the first frame, lie on. None for the table under a carried thing."""
+    """The link that most of `points`, in the first frame, lie on. None for the table of a carried one."""
     poses, on = film.poses(0), np.full(len(points), -1 if film.thing.carried else 0)
     nearest = np.full(len(points), 0.01)
     for link, (mesh, T_link_box) in film.thing.parts:

@@ -87,6 +87,13 @@ class Body:
     def __len__(self) -> int:
         return int(self.seen.shape[1])
 
+    def places(self, frame: int) -> Points:
+        """The points that one frame shows, in its camera's frame. With no depth at all, they are 1 away."""
+        seen = self.seen[frame, self.visible[frame]]
+        if self.perspective and self.camera:
+            seen = self.camera.backproject(seen[:, :2], seen[:, 2] if self.metric else 1.0)
+        return np.asarray(seen[np.isfinite(seen[:, 2])])
+
     @cached_property
     def visible(self) -> Array:
         """(frames, points) bool."""

@@ -1,5 +1,6 @@
 """From bodies to links and joints: the one fitter behind every kind of input."""
 
+import math
 from collections.abc import Callable, Sequence
 from functools import cache
 from itertools import combinations, permutations
@@ -27,7 +28,7 @@ def fit_articulation(
     """Bodies that move as one become a link, and the best joints between links make up trees.
 
     `camera` is that of the user's pictures, if the bodies were seen at another size, and `frames` are the
-    frames' numbers. The largest tree comes first, and its root, `base`, is the link that moves least.
+    frames' numbers. The largest tree comes first. Its root, `base`, moves least for its size.
     `relate` says how two bodies move on each other, for a caller that has found that out already.
     """
     settings = settings or JointSettings()
@@ -46,7 +47,7 @@ def fit_articulation(
     while rigid := [pair for pair in combinations(groups, 2) if relation(*pair).kind == "rigid"]:
         a, b = min(rigid, key=lambda pair: relation(*pair).motion)
         groups = [*(group for group in groups if group not in (a, b)), tuple(sorted(a + b))]
-    groups.sort(key=lambda group: body(group).unrest)
+    groups.sort(key=lambda group: _restlessness(body(group), settings))
     costs = joining_costs(
         {(i, j): relation(a, b) for (i, a), (j, b) in permutations(enumerate(groups), 2)}, len(groups)
     )
@@ -65,8 +66,16 @@ def fit_articulation(
         tuple(range(count) if frames is None else frames),
         camera or bodies[0].camera,
         bodies[0].metric,
-        None if joints else _reason(len(links), body(groups[-1]).unrest > settings.unrest),
+        None if joints else _reason(len(links), body(groups[0]).unrest > settings.unrest),
     )
+
+
+def _restlessness(body: Body, settings: JointSettings) -> float:
+    """How much a body moves for its area. With a moving camera, the room's is still the least."""
+    if body.unrest <= settings.unrest:
+        return 0.0
+    points = body.places(int(body.visible.sum(axis=1).argmax()))
+    return body.unrest / (float(points.var(axis=0).sum()) + 1e-9) if len(points) else math.inf
 
 
 def _reason(links: int, moving: bool) -> str:

@@ -11,7 +11,7 @@ from jostle.articulation.adjustment.bundle import Bundle, Chain, Fit
 from jostle.articulation.adjustment.sampling import Sampling
 from jostle.articulation.adjustment.search import best_joints, free_motion
 from jostle.articulation.bodies import Body
-from jostle.geometry.tree import Axis
+from jostle.articulation.contact import gap, travel
 
 Kind = Literal["rigid", "revolute", "prismatic", "independent"]
 
@@ -24,7 +24,7 @@ class JointSettings:
     """Enough to place it as well as the tracks allow."""
     unrest: float = 0.8
     """In [px]. A body whose points stray less stands still."""
-    least_motion: float = 0.7
+    least_motion: float = 0.6
     """In [px]. Tracks drift by as much, so bodies that move less on each other are one."""
     least_contrast: float = 1.5
     """So are bodies that move by less than this many times their own errors."""
@@ -32,6 +32,10 @@ class JointSettings:
     """With no depth, the ratio of distances up to which two bodies may find one motion between them."""
     play: float = 0.1
     """Share of two bodies' motion on each other that a joint may leave unexplained, beyond their errors."""
+    most_play: float = 4.0
+    """The same at most, as a multiple of those errors."""
+    lone_play: float = 0.2
+    """The share for a point or two, whose own errors are known only from frame to frame."""
     least_sweep: float = np.radians(20)
     """A hinge fits any slide too, with its axis far away. So it must turn this far in [rad]..."""
     hinge_gain: float = 0.8
@@ -40,7 +44,7 @@ class JointSettings:
     """Within this share of its size, an axis is on a link."""
     sure_contrast: float = 2.5
     """A joint is sure if without it the error would be this many times as large..."""
-    sure_motion: float = 1.5
+    sure_motion: float = 0.9
     """...and larger by this much in [px]..."""
     sure_sweep: float = np.radians(6)
     """...if it turns this far in [rad], should it be a hinge..."""
@@ -61,11 +65,13 @@ class Relation:
     """The error with the best joint between them; `rigid_error` if they are one."""
     sure: bool = False
     gap: float = 0.0
-    """From a hinge's axis to the farther body, or between a slide's two, as a share of the smaller one."""
+    """From a hinge's axis to the farther body, or between a slide's two, as a share of the child's size."""
     bundle: Bundle | None = None
     """The two bodies, with the one that was taken for the parent first."""
     chain: Chain | None = None
     """The best joint, in the bundle's frames."""
+    travel: float = 0.0
+    """The whole way in [px] that the best joint takes the child's points."""
 
     @property
     def jointed(self) -> bool:
@@ -125,33 +131,21 @@ def _judged(
     bundle: Bundle, hinge: Fit, slide: Fit, noise: float, rigid: float, settings: JointSettings
 ) -> Relation:
     sweep = float(np.ptp(hinge.chain.values))
-    near = _gap(bundle, hinge) < settings.touch
+    near = gap(bundle, hinge.chain) < settings.touch
     turns = hinge.error < settings.hinge_gain * slide.error and (sweep > settings.least_sweep or near)
     fit = hinge if turns else slide
-    gap, motion = _gap(bundle, fit), _beyond(rigid, noise)
-    explained = _beyond(fit.error, noise) < noise + settings.play * motion
+    apart, motion = gap(bundle, fit.chain), _beyond(rigid, noise)
+    lone = len(bundle.chosen[1]) < 3
+    play = settings.lone_play * motion if lone else min(settings.play * motion, settings.most_play * noise)
+    explained = _beyond(fit.error, noise) < noise + play
     # Between just two states, any motion on a table is a turn about some line.
-    proven = gap < settings.touch or _states(fit.chain) > 2
+    proven = apart < settings.touch or _states(fit.chain) > 2
     clear = rigid > max(settings.sure_contrast * fit.error, fit.error + settings.sure_motion)
     # A bowed path may be that of a wide hinge or that of a loose slide.
     doubtful = not near and hinge.error < slide.error and 0.7 < sweep / settings.least_sweep < 1.2
     sure = explained and proven and clear and not doubtful and (not turns or sweep > settings.sure_sweep)
     kind: Kind = fit.chain.axes[0].type if explained and proven else "independent"
-    return Relation(kind, noise, rigid, fit.error, sure, gap, bundle, fit.chain)
-
-
-def _gap(bundle: Bundle, fit: Fit) -> float:
-    """With no depth, it is the gap in the first frame's picture."""
-    axis, points = fit.chain.axes[0], fit.points
-    if not bundle.metric:
-        ends = axis.origin + np.outer([0, 1e-3], axis.direction)
-        points, ends = (each / np.maximum(each[:, 2:], 1e-3) for each in (points, ends))
-        axis = Axis(axis.type, (ends[1] - ends[0]) / (np.linalg.norm(ends[1] - ends[0]) + 1e-30), ends[0])
-    parent, child = points[bundle.owner == 0], points[bundle.owner == 1]
-    size = float(np.linalg.norm(np.ptp(child, axis=0))) + bundle.pixel
-    if axis.type == "revolute":
-        return float(max(axis.distance(each).min() for each in (parent, child) if len(each)) / size)
-    return float(np.linalg.norm(parent[:, None] - child, axis=2).min() / size) if len(parent) else 0.0
+    return Relation(kind, noise, rigid, fit.error, sure, apart, bundle, fit.chain, travel(bundle, fit.chain))
 
 
 def _states(chain: Chain) -> int:

@@ -107,7 +107,9 @@ class _Solids:
         fits = errors < np.minimum(self._tolerance, 2 * errors.min(axis=0) + self._tolerance / 4)
         distances = np.full(fits.shape, np.inf)
         for row, (motion, fit) in enumerate(zip(motions, fits, strict=True)):
-            distances[row, fit] = KDTree(motion.points[fit & (fits.sum(axis=0) == 1)]).query(motion.points[fit])[0]
+            distances[row, fit] = KDTree(motion.points[fit & (fits.sum(axis=0) == 1)]).query(
+                motion.points[fit]
+            )[0]
         groups = [np.flatnonzero(np.isfinite(row) & (row == distances.min(axis=0))) for row in distances]
         return [members for members in groups if len(members)]
 
@@ -125,7 +127,10 @@ class _Solids:
         if judged.any():
             tried = Bundle((self._body,), frames, (candidates[judged],))
             fit = tried.fit(Chain.rigid(poses, still=True), 2.0, steps=0)
-            motion.errors[candidates[judged]], motion.points[candidates[judged]] = tried.misfits(fit), fit.points
+            motion.errors[candidates[judged]], motion.points[candidates[judged]] = (
+                tried.misfits(fit),
+                fit.points,
+            )
         return motion
 
     def _companions(self, seed: int, candidates: Array) -> Array:
@@ -138,7 +143,7 @@ class _Solids:
         return np.asarray(candidates[order[: self._settings.companions]])
 
     def _spread(self, members: Array) -> Array:
-        """The best of `members` that begins in each tile of the picture, so that area counts and not texture."""
+        """The best of `members` that begins in each tile of the picture: area counts, not texture."""
         seen = self._body.visible[:, members]
         order = np.argsort(-seen.sum(axis=0) * (0.3 + self._worth[members]))
         tiles = self._tracks.pixels[seen.argmax(axis=0), members][order] // 32 @ (1, 1 << 16)

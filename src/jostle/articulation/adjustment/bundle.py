@@ -170,7 +170,9 @@ class Bundle:
     def misfits(self, fit: Fit) -> Array:
         """(points,) the root mean square error of each one's sightings in [px]."""
         squares = fit.solution.errors[:, 0] + fit.solution.errors[:, 1] * self.ranged
-        return np.asarray(np.sqrt(np.bincount(self.point, squares) / np.maximum(np.diff(self.seen.first) - 1, 1)))
+        return np.asarray(
+            np.sqrt(np.bincount(self.point, squares) / np.maximum(np.diff(self.seen.first) - 1, 1))
+        )
 
     def _descend(self, start: Chain, tolerance: float, steps: int, everything: bool) -> Fit:
         seen = self.seen if start.axes else self.seen._replace(link=0 * self.owner)

@@ -25,7 +25,9 @@ class Sampling:
 
     def __call__(self, bodies: Sequence[Body]) -> Bundle:
         frames = self.keyframes(bodies)
-        return Bundle(tuple(bodies), frames, tuple(self.best(body, frames, np.arange(len(body))) for body in bodies))
+        return Bundle(
+            tuple(bodies), frames, tuple(self.best(body, frames, np.arange(len(body))) for body in bodies)
+        )
 
     def keyframes(self, bodies: Sequence[Body]) -> Array:
         """The first and the last, and between them most where bodies move or tracks end."""
