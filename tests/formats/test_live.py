@@ -1,5 +1,7 @@
 """Live cameras. The libraries play files in their place, and stand-ins are unplugged."""
 
+import subprocess
+import sys
 import threading
 import time
 from pathlib import Path
@@ -53,6 +55,23 @@ def test_opencv_plays_a_video_as_a_camera_until_it_ends_or_is_stopped(tmp_path):
     inputs = open_inputs(f"camera:{tmp_path}/clip.avi")
     assert inputs.continuous
     assert len([inputs.live[0].stop.set() for _ in inputs]) == 1
+
+
+def test_a_camera_that_is_left_open_is_closed_before_python_ends():
+    script = """
+import itertools
+from jostle.formats.live import Live, Shot
+def device(path, calibration):
+    try:
+        yield from itertools.repeat(Shot(path))
+    finally:
+        print("closed")
+import atexit
+atexit.register(print, "ended")
+shots = Live("camera:0", device, None, range(9)).shots()
+next(shots)
+"""
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).split() == ["closed", "ended"]
 
 
 def test_an_unplugged_camera_gives_its_last_frame_and_then_an_error(unplugged_camera):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import atexit
 import threading
 import time
 from collections.abc import Callable, Generator, Iterator
@@ -59,6 +60,7 @@ class _Newest:
         self._changed = threading.Condition()
         self._thread = threading.Thread(target=self._drain, args=[shots], daemon=True)
         self._thread.start()
+        atexit.register(self.close)  # A thread that is inside a driver when Python ends aborts the process.
 
     def take(self) -> Shot | None:
         """A frame that was not taken before; None at the end."""
@@ -71,6 +73,7 @@ class _Newest:
         return shot
 
     def close(self) -> None:
+        atexit.unregister(self.close)
         self._ended = True
         self._thread.join(PATIENCE_S / 5)  # So that the device can be opened again.
 
