@@ -1,4 +1,4 @@
-"""Files, to and from plain values."""
+"""Files, bags and live cameras, to and from plain values."""
 
 from jostle.formats.frames import read_frames
 
