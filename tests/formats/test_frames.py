@@ -55,6 +55,11 @@ def test_recording_gives_depth_and_camera(recording):
     assert frames[0].camera == Camera(**CAMERA)
 
 
+def test_a_recording_stays_one_with_its_bag_beside_it(recording):
+    (recording / "source.mcap").touch()
+    assert len(list(read_frames(recording))) == 3
+
+
 def test_one_picture_finds_its_recording_from_any_working_folder(recording, monkeypatch):
     monkeypatch.chdir(recording / "color")
     (recording / "poses.jsonl").write_text('{"time": 1}\n{"time": 2}\n{"time": 3}\n')

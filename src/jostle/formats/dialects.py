@@ -73,7 +73,7 @@ def read_calibration_files(paths: Sequence[Path]) -> Calibration:
     if len(paths) == 1 and paths[0].name.startswith(SCENE_CAMERA):
         return _bop_scene(paths[0])
     trees = [tree for path in paths for tree in parse_any(read_text(path, MAX_CALIBRATION_BYTES), str(path))]
-    if len(trees) == 1 and trees[0].keys() & {"fx", "cx"} and not trees[0].keys() & {"ppx", "ppy"}:
+    if len(trees) == 1 and ("cx" in trees[0] or trees[0].keys() & {"fx", "ppx", "ppy"} == {"fx"}):
         return _own(trees[0], source)
     if len(trees) > 2:
         raise InputError(

@@ -78,7 +78,9 @@ class Folder:
     @property
     def is_bag(self) -> bool:
         """A recorder that died leaves no `metadata.yaml`."""
-        return bool(self.bag_files) and (self.file("metadata", [".yaml"]) is not None or not self.pictures)
+        if not self.bag_files:
+            return False
+        return self.file("metadata", [".yaml"]) is not None or not (self.pictures or self.subfolders)
 
     def is_companion(self, path: Path) -> bool:
         """Whether `path` is the mask or the depth of a picture, and so no picture itself."""

@@ -23,7 +23,9 @@ def pixel_labels(scene: Scene) -> Array:
     border = np.flatnonzero(cv2.morphologyEx(cells, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)) > 0)
     _refine(labels, cells, border, surface.depth, surface.picture_depth, surface.picture, surface.camera.fx)
     if camera.distorts:
-        return bent(labels, camera, surface.camera.resized(*labels.shape[::-1]))
+        fine = surface.camera.resized(*labels.shape[::-1])
+        size = (round(side * fine.fx / camera.fx) for side in (camera.width, camera.height))
+        labels = bent(labels, camera.resized(*size), fine)
     return cv2.resize(labels, (camera.width, camera.height), interpolation=cv2.INTER_NEAREST_EXACT)
 
 

@@ -187,7 +187,7 @@ def _explaining(path: Path) -> Iterator[None]:
             raise unreadable(path, error) from error
         raise InputError(
             f"{path} is cut off or damaged ({str(error).rstrip('.') or 'it ends early'}). "
-            "Whole frames before that place are read. For the rest, copy the bag again."
+            "Nothing from that place on can be read. Copy the bag again."
         ) from error
 
 
