@@ -20,7 +20,7 @@ def true_link(film, points):
 
 
 def score(film, found):
-    """Whether the tree is right, and the errors of each true joint that was found.
+    """Whether the tree is right, and the errors of each true joint.
 
     A right tree has each true joint once, of its type, between its links and sure, and no other joint.
     A hinge's place is the distance from the true pivot to the axis found.
@@ -35,5 +35,8 @@ def score(film, found):
             sigmas.append(float(angle / joint.axis_std))
             millimetres += [1000 * float(joint.line.distance(axis.origin))] * (axis.type == "revolute")
             sure += joint.sure
+        else:
+            degrees.append(np.inf)
+            millimetres += [np.inf] * (axis.type == "revolute")
     right = sure == len(film.axes) == len(found.joints)
     return {"right": right, "degrees": degrees, "millimetres": millimetres, "sigmas": sigmas}

@@ -14,6 +14,7 @@ from jostle.articulation.relations import JointSettings, Relation
 from jostle.articulation.results import Articulation
 from jostle.articulation.sequence.growth import Grower
 from jostle.articulation.sequence.movers import Movers, find_background, find_movers
+from jostle.articulation.sequence.ranged import link_solids
 from jostle.articulation.sequence.scene import Scene
 from jostle.articulation.sequence.selection import Part, Selection
 from jostle.articulation.sequence.settings import LinkSettings
@@ -34,6 +35,8 @@ def link_sequence(footage: Footage, hint: Hint | None, settings: LinkSettings) -
     painted = hint is not None and hint.names_links
     movers = find_movers(scene, flows, background, _hinted(scene.tracks, hint, footage), painted, settings)
     ground = Part(background.members, background.poses)
+    if footage.depths and not painted and (solid := link_solids(footage, numbers, scene, movers, settings)):
+        return solid
     patches = flows.groups(movers.members[movers.merit > settings.core])
     links = Selection(Grower(scene, movers, settings, movers.travel), ground, patches).links()
     parts = list(dict.fromkeys([*(link.parent for link in links if link.parent), *links])) or [ground]

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from jostle.articulation.relations import JointSettings
+from jostle.articulation.sequence.solids import SolidSettings
 from jostle.motion.groups import GroupSettings
 from jostle.motion.limbs import LimbSettings
 from jostle.sensing.tracking import TrackingSettings
@@ -17,6 +18,7 @@ class LinkSettings:
     tracking: TrackingSettings = field(default=TrackingSettings())
     groups: GroupSettings = field(default=GroupSettings())
     limbs: LimbSettings = field(default=LimbSettings())
+    solids: SolidSettings = field(default=SolidSettings())
     joints: JointSettings = field(default=JointSettings())
     stride: float = 4.0
     """In [px] that the fastest things move from one keyframe to the next."""

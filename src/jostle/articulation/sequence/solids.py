@@ -17,11 +17,17 @@ from jostle.articulation.adjustment.bundle import Bundle, Chain
 from jostle.articulation.adjustment.sampling import Sampling
 from jostle.articulation.adjustment.starts import chained_poses
 from jostle.articulation.bodies import Body
+from jostle.articulation.sequence.scene import Scene
 from jostle.runtime.arrays import Array, Points
-from jostle.sensing.tracks import Tracks
 
 _FEWEST = 4
 """Tracks that it takes to know a body's pose in a frame."""
+
+_PARTLY, _MOSTLY = 0.5, 0.85
+"""Shares of a track's frames in which a motion must be known: to grow over it, and to be judged by it."""
+
+_CLEARLY = 0.15
+"""Share of a miss by which a motion must fit a track better than all others, for that to be no chance."""
 
 
 @dataclass(frozen=True)
@@ -38,68 +44,73 @@ class SolidSettings:
     """Tracks that a body starts from."""
     least_corners: float = 8.0
     """That a body must explain and no other does. A shadow's outline has fewer."""
+    least_merit: float = 0.5
+    """A body whose tracks have less on average is a limb."""
 
 
 class _Motion(NamedTuple):
     """How one rigid motion suits every track."""
 
     errors: Array
-    """Root mean square in [px]. Infinite for a track that is mostly seen where the motion is not known."""
+    """Root mean square in [px]. Infinite for a track that is seen where the motion is not known."""
     points: Points
     """Where each track would be on the body."""
 
 
-def solid_groups(tracks: Tracks, settings: SolidSettings | None = None) -> list[Array]:
+def solid_groups(scene: Scene, settings: SolidSettings) -> list[Array]:
     """The numbers of each body's tracks, the background first. Tracks that fit none are left out."""
-    solids = _Solids(tracks, settings or SolidSettings())
-    return solids.shared_out(solids.best(list(solids.grown_seeds())))
+    solids = _Solids(scene, settings)
+    return solids.shared_out(solids.best(solids.refitted(solids.best(list(solids.grown_seeds())))))
 
 
 class _Solids:
-    def __init__(self, tracks: Tracks, settings: SolidSettings) -> None:
+    def __init__(self, scene: Scene, settings: SolidSettings) -> None:
         self._settings = settings
-        self._tracks = tracks.take(frames=settings.frames.keyframes([Body.from_tracks(tracks)]))
-        self._body, self._points = Body.from_tracks(self._tracks), self._tracks.points
+        tracks = scene.tracks.take(frames=settings.frames.keyframes([scene.whole]))
+        self._body, self._points = Body.from_tracks(tracks), tracks.points
         ranged = np.isfinite(self._points[..., 0]).sum(axis=0)
-        self._all = np.flatnonzero(ranged >= min(3, self._tracks.frame_count))
-        self._worth = self._body.worth * np.minimum(ranged / min(6, self._tracks.frame_count), 1)
-        members = self._spread(self._all)
+        self._all = np.flatnonzero(ranged >= min(3, tracks.frame_count))
+        self._worth = self._body.worth * np.minimum(ranged / min(6, tracks.frame_count), 1)
+        members = scene.spread(self._all)
         for _ in range(3):
-            self._background = self._motion(members, self._all)
+            self._background = self._motion(members, self._all, _PARTLY)
             middle = float(np.median(self._background.errors[members])) if len(members) else 0.0
             self._tolerance = max(settings.least_tolerance, settings.tolerance * middle)
-            members = self._spread(np.flatnonzero(self._background.errors < self._tolerance))
+            members = scene.spread(np.flatnonzero(self._background.errors < self._tolerance))
         self._moving = self._all[self._background.errors[self._all] >= self._tolerance]
 
     def grown_seeds(self) -> Iterator[_Motion]:
-        promise = np.zeros(len(self._body))
-        promise[self._moving] = (self._worth * self._body.visible.sum(axis=0))[self._moving]
-        free = self._moving
+        """The background's motion, and then one from each seed among the tracks that none explains yet."""
+        yield self._background
+        promise, free = self._worth * self._body.visible.sum(axis=0), self._moving
         for _ in range(self._settings.seeds):
-            if promise.max(initial=0) == 0:
+            if promise[free].max(initial=0) == 0:
                 return
-            members = self._companions(int(promise.argmax()), free)
-            promise[promise.argmax()] = promise[members[:_FEWEST]] = 0
-            for turn in range(8):
-                before = len(members)
-                members = np.flatnonzero(self._motion(members, self._moving).errors < self._tolerance)
-                if len(members) < _FEWEST or (turn and len(members) <= before):
-                    break
+            seed = int(free[promise[free].argmax()])
+            members = self._companions(seed, free)
+            promise[seed] = promise[members[:_FEWEST]] = 0
+            members = self._grown(members, free)
             if self._worth[members].sum() >= self._settings.least_corners:
-                promise[members], free = 0, np.setdiff1d(free, members)
-                yield self._motion(members, self._all)
+                free = np.setdiff1d(free, members)
+                yield self._motion(self._grown(members, self._moving), self._all, _MOSTLY)
 
     def best(self, motions: list[_Motion]) -> list[_Motion]:
-        """The background, and those of `motions` that explain enough that no other does."""
-        kept = [self._background, *motions]
+        """The first of `motions`, and those of the rest that explain enough that no other does."""
+        kept = list(motions)
         while len(kept) > 1:
-            fits = np.array([motion.errors for motion in kept]) < self._tolerance
-            near = np.array([motion.errors for motion in kept]) < 2 * self._tolerance
-            own = (fits & (near.sum(axis=0) == 1))[1:] @ self._worth
+            errors = np.array([motion.errors for motion in kept]) / self._tolerance
+            misses = np.minimum(errors, 2) ** 2 / 4
+            lead = np.sort(misses, axis=0)[1] - misses
+            own = (lead * (lead > _CLEARLY) * (errors < 1))[1:] @ self._worth
             if own.min() >= self._settings.least_corners:
                 break
-            del kept[1 + int(np.argmin(own + 1e-3 * fits[1:] @ self._worth))]
+            del kept[1 + int(np.argmin(own - 1e-3 * misses[1:, self._moving] @ self._worth[self._moving]))]
         return kept
+
+    def refitted(self, motions: list[_Motion]) -> list[_Motion]:
+        """To the tracks that are their own. While it grew, a body took in some of its neighbours'."""
+        others = self.shared_out(motions)[1:]
+        return [motions[0], *(self._motion(members, self._all, _MOSTLY) for members in others)]
 
     def shared_out(self, motions: list[_Motion]) -> list[Array]:
         """A track that several motions explain, as it lasts only while a joint rests, goes to the nearest."""
@@ -111,10 +122,19 @@ class _Solids:
                 motion.points[fit]
             )[0]
         groups = [np.flatnonzero(np.isfinite(row) & (row == distances.min(axis=0))) for row in distances]
-        return [members for members in groups if len(members)]
+        return [groups[0], *(members for members in groups[1:] if len(members))]
 
-    def _motion(self, members: Array, candidates: Array) -> _Motion:
-        """The motion of `members`, tried on `candidates`."""
+    def _grown(self, members: Array, candidates: Array) -> Array:
+        """Those of `candidates` that move with `members`, and with those that do, and so on."""
+        for turn in range(8):
+            before = len(members)
+            members = np.flatnonzero(self._motion(members, candidates, _PARTLY).errors < self._tolerance)
+            if len(members) < _FEWEST or (turn and len(members) < 1.05 * before):
+                break
+        return members
+
+    def _motion(self, members: Array, candidates: Array, overlap: float) -> _Motion:
+        """The motion of `members`, tried on the `candidates` for which it is known in a share of frames."""
         motion = _Motion(np.full(len(self._body), np.inf), np.zeros((len(self._body), 3)))
         visible = self._body.visible
         frames = np.flatnonzero(visible[:, members].sum(axis=1) >= _FEWEST)
@@ -123,7 +143,7 @@ class _Solids:
         few = Bundle((self._body,), frames, (self._settings.frames.best(self._body, frames, members),))
         poses = few.fit(Chain.rigid(chained_poses(few), still=False), 0.5, steps=8).chain.roots
         counts = visible[frames][:, candidates].sum(axis=0)
-        judged = (counts > 1) & (2 * counts >= visible[:, candidates].sum(axis=0))
+        judged = (counts > 1) & (counts >= overlap * visible[:, candidates].sum(axis=0))
         if judged.any():
             tried = Bundle((self._body,), frames, (candidates[judged],))
             fit = tried.fit(Chain.rigid(poses, still=True), 2.0, steps=0)
@@ -141,10 +161,3 @@ class _Solids:
         shared = np.isfinite(distances).mean(axis=0) ** 2 * (0.3 + self._worth[candidates])
         order = np.argsort((0.01 + most + 10 * (most - least)) / (shared + 1e-9))
         return np.asarray(candidates[order[: self._settings.companions]])
-
-    def _spread(self, members: Array) -> Array:
-        """The best of `members` that begins in each tile of the picture: area counts, not texture."""
-        seen = self._body.visible[:, members]
-        order = np.argsort(-seen.sum(axis=0) * (0.3 + self._worth[members]))
-        tiles = self._tracks.pixels[seen.argmax(axis=0), members][order] // 32 @ (1, 1 << 16)
-        return np.sort(members[order[np.unique(tiles, return_index=True)[1]]])
