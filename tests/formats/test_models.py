@@ -132,10 +132,29 @@ def test_names_stay_text(tmp_path, file):
 
 
 @pytest.mark.parametrize("file", WRITERS)
-def test_loose_links_and_a_joint_that_never_moved_load(tmp_path, file):
+def test_two_trees_and_a_joint_that_never_moved_load(tmp_path, file):
     found = machine()
-    model, _ = loaded(replace(found, joints=(replace(found.joints[0], values=np.zeros(3)),)), tmp_path, file)
-    assert (model.nbody, model.nq) == (5, 1)
+    joints = replace(found.joints[1], values=np.zeros(3)), found.joints[2]
+    model, _ = loaded(replace(found, joints=joints), tmp_path, file)
+    assert (model.nbody, model.nq) == (5, 2)
+
+
+def test_the_room_and_strays_are_no_part_of_the_model():
+    found = replace(machine(), up=(0.0, -1.0, 0.0))
+    base, arm, *rest = found.links
+    table = block((3, 0, 3), (0, 0.2, 1), count=900)
+    base = replace(base, points=np.vstack([base.points, table]))
+    arm = replace(arm, points=np.vstack([arm.points, (0.1, 0, 4)]))
+    shapes = replace(found, links=(base, arm, *rest)).shapes()
+    assert np.ptp(shapes["base"], axis=0) == pytest.approx((0.1, 0.2, 0.1), abs=0.015)
+    assert len(shapes["arm"]) == len(arm.points) - 1
+
+
+@pytest.mark.parametrize("file", WRITERS)
+def test_a_base_that_was_never_seen_loads(tmp_path, file):
+    found = machine()
+    links = replace(found.links[0], points=np.empty((0, 3))), *found.links[1:]
+    assert loaded(replace(found, links=links), tmp_path, file)[0].nq == 3
 
 
 def test_no_links_make_no_model(tmp_path):

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from jostle.articulation.shapes import base_points, longest_side, without_strays
 from jostle.formats.mjcf import write_mjcf
 from jostle.formats.model import CAMERA_UP, Model, Mount, Part, build_model
 from jostle.formats.urdf import write_urdf
@@ -118,17 +119,13 @@ class Articulation:
     def sized(self, size: float) -> Articulation:
         """To scale, given the object's longest side in the first frame in [m]. A metric one stays as it is.
 
-        The object is the links that hang on a joint, and the roots too unless they reach far beyond those,
-        as a root that never moves takes in the room.
+        It is measured on the model, so the room that a still base takes in does not count.
         """
         if not (np.isfinite(size) and size > 0):
             raise InputError(f"The size must be a positive number of metres, but got {size}.")
         if self.metric or not self.joints:
             return self
-        moving = np.concatenate([self.link(joint.child).points for joint in self.joints])
-        roots = [self.link(joint.parent).points for joint in self.joints]
-        whole = _longest_side(np.concatenate([moving, *roots]))
-        return self.scaled(size / (whole if whole < 3 * _longest_side(moving) else _longest_side(moving)))
+        return self.scaled(size / longest_side(np.concatenate([*self.shapes().values()])))
 
     def scaled(self, factor: float) -> Articulation:
         """With every length multiplied by `factor`, which makes it metric. Pixels stay where they are."""
@@ -147,10 +144,22 @@ class Articulation:
         ]
         return replace(self, links=tuple(links), joints=tuple(joints), metric=True)
 
+    def shapes(self) -> dict[str, Points]:
+        """The points that the model is made of, by link. If there are joints, only links on one count."""
+        if not self.joints:
+            return {link.name: without_strays(link.points) for link in self.links if len(link.points)}
+        shapes = {joint.child: without_strays(self.link(joint.child).points) for joint in self.joints}
+        moving = np.concatenate([*shapes.values()])
+        for root in {joint.parent for joint in self.joints} - set(shapes):
+            pivots = np.array([joint.origin for joint in self.joints if joint.parent == root])
+            shapes[root] = base_points(self.link(root).points, moving, pivots, np.array(self.up))
+        return {link.name: shapes[link.name] for link in self.links if link.name in shapes}
+
     def as_model(self, name: str = "object") -> Model:
         """Upright, with boxes for the links' shapes and the ranges seen for limits."""
         mounts = {j.child: Mount(j.name, j.parent, j.line, j.range) for j in self.joints}
-        return build_model(name, [Part(x.name, x.points, mounts.get(x.name)) for x in self.links], self.up)
+        parts = [Part(link, points, mounts.get(link)) for link, points in self.shapes().items()]
+        return build_model(name, parts, self.up)
 
     def write_urdf(self, path: str | os.PathLike[str], name: str = "object") -> None:
         """One file, with z up. With all joints at 0 it shows the first frame."""
@@ -196,9 +205,3 @@ class Articulation:
         seen = apply(self.link(joint.parent).poses, points)
         seen[..., 2] = np.maximum(seen[..., 2], _NEAREST)
         return self.camera.project(seen.reshape(-1, 3)).reshape(len(seen), -1, 2)
-
-
-def _longest_side(points: Points) -> float:
-    """Along the points' principal axes."""
-    centred = points - points.mean(axis=0)
-    return float(np.ptp(centred @ np.linalg.eigh(centred.T @ centred)[1], axis=0).max())

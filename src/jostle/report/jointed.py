@@ -57,7 +57,7 @@ def write_results(page: Page, found: Articulation, reel: Reel) -> Path:
     if found.joints:
         note = "Axis, origin and pivot are those of the first frame, in its camera's frame."
         sections.append(Section("Joints", note, [Card("", [], [joints_table(found)])], "rows"))
-    if found.links and all(len(link.points) for link in found.links):
+    if found.shapes():
         sections.append(_models(page, found, reel.stills[0]))
     stills = [
         Card(

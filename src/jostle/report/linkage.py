@@ -35,13 +35,13 @@ def draw_model(picture: Rgb, found: Articulation) -> Rgb:
     """The boxes of the written model, on the first frame."""
     model = found.as_model()
     origins: dict[str, Array] = {}
-    for link, written in zip(found.links, model.links, strict=True):
+    for name, written in zip(found.shapes(), model.links, strict=True):
         origins[written.name] = written.position + (origins[written.mount.parent] if written.mount else 0)
         for box in written.boxes:
             corners = apply(inverse(model.T_model_source), box.corners + origins[written.name])
             if len(pixels := _pixels(picture, found, corners)) == len(corners):
                 lines = list(np.rint(pixels[_EDGES]).astype(np.int32))
-                cv2.polylines(picture, lines, False, link_colour(found, link.name), 1, cv2.LINE_AA)
+                cv2.polylines(picture, lines, False, link_colour(found, name), 1, cv2.LINE_AA)
     return _with_joints(picture, found, 0)
 
 

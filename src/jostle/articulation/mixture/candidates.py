@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from scipy.spatial import KDTree
 
-from jostle.articulation.mixture.cloud import Cloud, Samples, squares
+from jostle.articulation.mixture.cloud import ACROSS, FITTING, Cloud, Samples, squares
 from jostle.articulation.mixture.guesses import GuessSettings, match_pairs, vote
 from jostle.articulation.mixture.steps import LINK_GIVE, align, match_fits, scale_of
 from jostle.articulation.mixture.views import Views
@@ -16,8 +16,6 @@ from jostle.runtime.arrays import Array
 @dataclass(frozen=True)
 class CandidateSettings:
     guesses: GuessSettings = field(default_factory=GuessSettings)
-    across: float = 0.3
-    """In [unit]: the standard deviation of a small Gaussian across its edge or surface."""
     reaches: tuple[float, ...] = (1.2, 1.2, 0.8, 0.8, 0.5, 0.5, 0.35, 0.3)
     """In [unit], for each step that refines a guess."""
     give: tuple[float, float] = (0.005, 0.0005)
@@ -26,12 +24,8 @@ class CandidateSettings:
     """In [unit], in photos and with depth. A smaller shift is perspective or noise, and needs no new link."""
     spots: int = 150
     """Gaussians that refine a guess."""
-    explained: float = 0.25
-    """The fit from which a Gaussian or a sample needs no other link."""
     turn_cost: float = 0.25
     """With depth, the share of its fit that a half turn loses. A plain box fits as well turned over."""
-    match_weight: float = 1.0
-    """What a feature match counts for, in Gaussians."""
 
 
 class Candidates:
@@ -47,9 +41,9 @@ class Candidates:
     def extend(self, chosen: Array, labels: Array, rng: np.random.Generator) -> None:
         """Add motions for what the links, with their `chosen` motions and `labels`, leave unexplained."""
         settings = self._settings
-        free = self.fits[chosen].max(axis=0, initial=0) < settings.explained
+        free = self.fits[chosen].max(axis=0, initial=0) < FITTING
         spots, matches = self._means.take(free), self._matches.take(free[self._owners])
-        rest = self._cloud.samples.take(self._coverage(chosen, labels) < settings.explained)
+        rest = self._cloud.samples.take(self._coverage(chosen, labels) < FITTING)
         guesses = [self.motions[chosen]]
         for scale in self._scales(chosen):
             zoom = np.diag([*[scale] * spots.points.shape[1], 1.0])
@@ -91,7 +85,7 @@ class Candidates:
             if (labels == link).any():
                 own = Cloud(self._means.take(labels == link), self._base.keypoints, self._base.unit)
                 back = self._cloud.samples.moved(np.linalg.inv(self.motions[number]))
-                best = np.maximum(best, own.nearest(back, self._settings.across)[1])
+                best = np.maximum(best, own.nearest(back, ACROSS)[1])
         return best
 
     def _unmoved(self) -> Array:
@@ -112,10 +106,10 @@ class Candidates:
         return align(T, spots, matches, self._cloud, self._settings.reaches, give)
 
     def _add(self, T: Array) -> None:
-        fits = self._cloud.nearest(self._means.moved(T), self._settings.across)[1]
+        fits = self._cloud.nearest(self._means.moved(T), ACROSS)[1]
         if self._cloud.surface is not None:
             fits *= (
                 1 - self._settings.turn_cost * np.array([rotation_angle(one) for one in T])[:, None] / np.pi
             )
-        np.add.at(fits.T, self._owners, self._settings.match_weight * match_fits(T, self._matches).T)
+        np.add.at(fits.T, self._owners, match_fits(T, self._matches).T)
         self.motions, self.fits = np.concatenate([self.motions, T]), np.concatenate([self.fits, fits])

@@ -13,8 +13,11 @@ from jostle.geometry.transforms import apply
 from jostle.runtime.arrays import Array
 from jostle.sensing.surface import Surface
 
-ALONG = 0.7
-"""In [unit]: the standard deviation of a small Gaussian along its edge or surface."""
+ALONG, ACROSS = 0.7, 0.3
+"""In [unit]: the standard deviations of a small Gaussian along its edge or surface, and across it."""
+
+FITTING = 0.25
+"""The fit, from 0 to 1, at which a spot counts as explained."""
 
 TILT = 0.3
 """In [rad]: the standard deviation between the normals of one spot in two views."""

@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 from scipy.spatial import KDTree
 
 from jostle.articulation.mixture.candidates import Candidates, CandidateSettings
-from jostle.articulation.mixture.cloud import ALONG, Samples, thinned
+from jostle.articulation.mixture.cloud import ACROSS, ALONG, Samples, thinned
 from jostle.articulation.mixture.gaussians import Mixture
 from jostle.articulation.mixture.views import Views
 from jostle.runtime.arrays import Array
@@ -44,7 +44,7 @@ class GrowingStart:
         motions = [pool.motions[own[used]] for pool, own in zip(pools, chosen, strict=True)]
         motions.insert(views.base, np.tile(np.eye(d + 1), (len(used), 1, 1)))
         flat = means.normals[:, None] * means.normals[..., None]
-        covariances = self.candidates.across**2 * flat + ALONG**2 * (np.eye(d) - flat)
+        covariances = ACROSS**2 * flat + ALONG**2 * (np.eye(d) - flat)
         shares = np.full((len(motions), len(labels)), 1 / len(labels))
         return Mixture(means, covariances, labels, np.array(motions), shares)
 

@@ -23,7 +23,7 @@ from jostle.articulation.mixture.sampling import (
     photo_cloud,
     pixels,
 )
-from jostle.articulation.mixture.selection import hinted, without_clutter
+from jostle.articulation.mixture.selection import borne_out, hinted, without_clutter
 from jostle.articulation.mixture.sightings import as_bodies
 from jostle.articulation.mixture.views import Views
 from jostle.articulation.relations import JointSettings
@@ -43,6 +43,10 @@ class MixtureSettings:
     start: Callable[[Views, np.random.Generator], Mixture] = field(default_factory=GrowingStart)
     updates: UpdateSettings = field(default_factory=UpdateSettings)
     joints: JointSettings = _MANY_POINTS
+    least_support: tuple[float, float] = (0.4, 0.7)
+    """Share of a link without matches that must fit, in photos and with depth, which tells what is hidden."""
+    noise: tuple[float, float] = (0.3, 0.25)
+    """In [unit], in photos and with depth: how far from its true place a link may put a Gaussian."""
     most_views: int = 12
     """More frames are taken for a sequence. Photos with masks may be twice as many."""
     fewest_tracked: int = 5
@@ -53,7 +57,8 @@ class MixtureSettings:
     @classmethod
     def paper(cls, gaussians: int = 3) -> MixtureSettings:
         """All the foreground's pixels, one Gaussian a link, no outliers, and matches only in the start."""
-        return cls(SamplingSettings(samples=pixels), KeypointStart(gaussians), PAPER_UPDATES)
+        stages = SamplingSettings(samples=pixels), KeypointStart(gaussians), PAPER_UPDATES
+        return cls(*stages, least_support=(0, 0), noise=(1, 1))
 
 
 def are_views(frames: Sequence[Frame], settings: MixtureSettings) -> bool:
@@ -71,10 +76,12 @@ def link_views(
     frames: Sequence[Frame], hint: Hint | None, settings: MixtureSettings, rng: np.random.Generator
 ) -> Articulation:
     camera = frames[0].camera or guessed_camera(*frames[0].rgb.shape[1::-1])
+    with_depth = all(map(_has_depth, frames))
     views = Views.connect(_clouds(frames, camera, settings.sampling, rng))
     mixture = maximise(settings.start(views, rng), views, settings.updates)
+    mixture = borne_out(mixture, views, settings.least_support[with_depth])
     mixture = without_clutter(mixture if hint is None else hinted(mixture, views, hint, camera))
-    bodies = as_bodies(mixture, views, camera, settings.updates, rng)
+    bodies = as_bodies(mixture, views, camera, settings.updates, settings.noise[with_depth], rng)
     numbers = [frame.number for frame in frames]
     distinct = len(set(numbers)) == len(numbers)
     found = fit_articulation(

@@ -5,10 +5,15 @@ from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
 from jostle.articulation.hints import Hint
+from jostle.articulation.mixture.cloud import ACROSS, FITTING
 from jostle.articulation.mixture.gaussians import Mixture
+from jostle.articulation.mixture.steps import match_fits
 from jostle.articulation.mixture.views import Views
-from jostle.runtime.errors import InputError
+from jostle.runtime.errors import InputError, warn
 from jostle.sensing.camera import Camera
+
+_MATCHES = 10
+"""In each view, which prove a link."""
 
 _MARKED = 0.2
 """Share of a link that a hint must cover. It is low: people paint roughly, and Gaussians lie on edges."""
@@ -18,6 +23,26 @@ _GAP = 4.0
 
 _STRAYS = 15
 """Gaussians of a link on a piece, up to which they may be there by mistake."""
+
+
+def borne_out(mixture: Mixture, views: Views, least: float) -> Mixture:
+    """Without links that fit by chance, as one flat face does on another. The best is always kept.
+
+    A link needs matches, or else the share `least` of what the views could show of it must fit.
+    """
+    fitting, shown, matched = np.zeros((3, mixture.motions.shape[1]))
+    for view in views.others:
+        cloud, placed, matches = views.clouds[view], mixture.placed(view), views.matches[view]
+        fits = cloud.nearest(placed, ACROSS)[1] > FITTING
+        np.add.at(fitting, mixture.links, fits)
+        np.add.at(shown, mixture.links, fits | ~cloud.hides(placed.points))
+        own = mixture.links_at(matches.source) == np.arange(len(shown))[:, None]
+        matched += (own & (match_fits(mixture.motions[view], matches) > FITTING)).sum(axis=1)
+    shares = fitting / np.maximum(shown, 1)
+    kept = (shares >= min(least, shares.max())) | (matched >= _MATCHES * len(views.others))
+    if not kept[mixture.links].all():
+        warn("Some of what changed between the views fits no rigid motion, and is left out.")
+    return mixture.take(kept[mixture.links])
 
 
 def hinted(mixture: Mixture, views: Views, hint: Hint, camera: Camera) -> Mixture:

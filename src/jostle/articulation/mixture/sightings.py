@@ -17,17 +17,23 @@ from jostle.sensing.camera import Camera
 _SEEN = 0.3
 """Samples of a view that a Gaussian must explain, to count as seen there."""
 
-_NOISE = {2: 0.3, 3: 0.25}
-"""In [unit], by dimension: the error that the fitter is to expect. Relief bends what a photo shows."""
-
 _MEETING = 0.03
 """Share of a link's Gaussians that lie where it meets another."""
 
 
 def as_bodies(
-    mixture: Mixture, views: Views, camera: Camera, settings: UpdateSettings, rng: np.random.Generator
+    mixture: Mixture,
+    views: Views,
+    camera: Camera,
+    settings: UpdateSettings,
+    noise: float,
+    rng: np.random.Generator,
 ) -> list[Body]:
-    """Across its edge or surface a Gaussian is where its samples are, and along it where its link puts it."""
+    """Across its edge or surface a Gaussian is where its samples are, and along it where its link puts it.
+
+    `noise` is the error in [unit] that the fitter is to expect.
+    """
+    mixture = _with_extent(mixture)
     units = np.array([cloud.unit for cloud in views.clouds])[:, None, None]
     placed = np.array([mixture.placed(view).points for view in range(len(units))]) * units
     gaps = np.array([_gaps(mixture, views, view, settings) for view in range(len(units))]) * units
@@ -38,7 +44,18 @@ def as_bodies(
         placed, unit = _stiffened(lifted, mixture, views.base), unit / camera.fx
         gaps = np.pad(gaps, ((0, 0), (0, 0), (0, 1))) * lifted[..., 2:] / camera.fx
     links = ((placed + gaps)[:, mixture.links == link] for link in np.unique(mixture.links))
-    return [replace(Body.from_points(own, camera, _NOISE[d] * unit), metric=d == 3) for own in links]
+    return [replace(Body.from_points(own, camera, noise * unit), metric=d == 3) for own in links]
+
+
+def _with_extent(mixture: Mixture) -> Mixture:
+    """A Gaussian that is a link by itself gives way to the ends of its axes, as one point shows no turn."""
+    alone = np.bincount(mixture.links)[mixture.links] == 1
+    sizes, axes = np.linalg.eigh(mixture.covariances[alone])
+    ends = (axes * np.sqrt(3 * sizes)[:, None]).swapaxes(1, 2)
+    d = ends.shape[1]
+    spread = mixture.take(np.append(np.flatnonzero(alone).repeat(2 * d), np.flatnonzero(~alone)))
+    spread.means.points[: 2 * d * len(ends)] += np.concatenate([ends, -ends], axis=1).reshape(-1, d)
+    return spread
 
 
 def _gaps(mixture: Mixture, views: Views, view: int, settings: UpdateSettings) -> Array:
