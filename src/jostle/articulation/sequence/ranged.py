@@ -1,4 +1,4 @@
-"""Links and joints from a sequence with depth, in which bodies can be told apart before any joint is known."""
+"""Links and joints from a sequence with depth, where bodies can be told apart before any joint is known."""
 
 from dataclasses import replace
 

@@ -43,7 +43,9 @@ class SolidSettings:
     companions: int = 10
     """Tracks that a body starts from."""
     least_corners: float = 8.0
-    """That a body must explain and no other does. A shadow's outline has fewer."""
+    """That a body must explain and no other does. A shadow's outline has fewer..."""
+    least_share: float = 0.06
+    """...or less than this share of what the best moving body has."""
     least_merit: float = 0.5
     """A body whose tracks have less on average is a limb."""
 
@@ -102,7 +104,7 @@ class _Solids:
             misses = np.minimum(errors, 2) ** 2 / 4
             lead = np.sort(misses, axis=0)[1] - misses
             own = (lead * (lead > _CLEARLY) * (errors < 1))[1:] @ self._worth
-            if own.min() >= self._settings.least_corners:
+            if own.min() >= max(self._settings.least_corners, self._settings.least_share * own.max()):
                 break
             del kept[1 + int(np.argmin(own - 1e-3 * misses[1:, self._moving] @ self._worth[self._moving]))]
         return kept
