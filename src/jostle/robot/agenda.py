@@ -10,6 +10,9 @@ from jostle.robot.things import Thing
 _UNCOVERINGS = 2
 """Pushes of what hides a thing, before it is pushed unseen."""
 
+_PEEKS = 3
+"""Pushes of one thing that are made only to see behind it."""
+
 
 class Task(NamedTuple):
     thing: Thing
@@ -23,6 +26,7 @@ class Agenda:
         self._planner, self._max_failures = planner, max_failures
         self._looked_at: set[tuple[Thing, int]] = set()
         self._uncoverings: Counter[Thing] = Counter()
+        self._peeks: Counter[Thing] = Counter()
 
     def next_task(
         self, setting: Setting, wants: Callable[[Thing], bool], in_view: Callable[[Thing], bool]
@@ -36,7 +40,20 @@ class Agenda:
                 if plan.merit >= 0 and thing.hidden_by is None:
                     return self._task(thing, plan, setting, in_view)
                 poor.append((thing, plan))
-        return self._task(*max(poor, key=lambda pair: pair[1].merit), setting, in_view) if poor else None
+        if poor:
+            return self._task(*max(poor, key=lambda pair: pair[1].merit), setting, in_view)
+        return self._peek(setting, in_view)
+
+    def _peek(self, setting: Setting, in_view: Callable[[Thing], bool]) -> Task | None:
+        """A push of the thing that hides most of the unseen table. What has needed no push is left alone."""
+        covers = [t for t in setting.things if t.pushes and self._peeks[t] < _PEEKS and not self.is_stuck(t)]
+        hides = {thing: len(setting.spots_behind(thing)) for thing in covers}
+        for thing in sorted(filter(hides.get, covers), key=lambda thing: -hides[thing]):
+            if plan := self._planner.plan(thing, setting):
+                task = self._task(thing, plan, setting, in_view)
+                self._peeks[thing] += task.plan is not None
+                return task
+        return None
 
     def is_stuck(self, thing: Thing) -> bool:
         return len(thing.failures) >= self._max_failures

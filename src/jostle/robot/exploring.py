@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from typing import Protocol
 
 import numpy as np
 
 from jostle.library import Library
 from jostle.robot.agenda import Agenda, Task
+from jostle.robot.blind_spots import BlindSpots
 from jostle.robot.events import (
     Event,
     Exploration,
@@ -85,6 +87,7 @@ class _Run:
         self._workspace, rng = check_limits(robot.limits), np.random.default_rng(seed)
         self._watcher = Watcher(robot, self._workspace, stages.method, stages.looking, rng)
         self._memory = Memory(stages.memory)
+        self._blind = stages.blind_spots and BlindSpots(self._workspace, robot.arms, stages.blind_spots)
         self._pushes = 0
         self._agenda = Agenda(stages.planner, stages.max_failures)
 
@@ -118,6 +121,8 @@ class _Run:
     def _next_task(self, study: _Study) -> Task | None:
         watcher = self._watcher
         setting = Setting(self._robot, self._workspace, watcher.table, self._memory.present, watcher.eye)
+        if self._blind:
+            setting = replace(setting, blind_spots=self._blind.points)
         return self._agenda.next_task(setting, study.wants, lambda thing: watcher.shows(thing.glimpse))
 
     def _push(self, thing: Thing, plan: Plan) -> Changes:
@@ -139,8 +144,11 @@ class _Run:
         return changes
 
     def _look(self, shove: Shove | None = None) -> Changes:
-        step = self._watcher.look()
+        step, shown = self._watcher.look(), [thing for thing in self._memory.present if thing.shown]
         changes, frame = self._memory.update(step, shove, self._watcher), step.after.seen.frame
+        if self._blind:
+            lost = [thing.glimpse for thing in shown if not thing.shown and not thing.verified]
+            self._blind.update(frame, self._watcher.table, self._memory.present, lost)
         labels = np.zeros(frame.rgb.shape[:2], np.int32)
         for thing in self._memory.present:
             if thing.glimpse.frame is frame:

@@ -71,7 +71,7 @@ class Glimpse:
         """
         crown = self.points[self.points[:, 2] > self.top - _SAME_PLACE / 2]
         mirrored = self.points * (-1, -1, 1) + (crown.min(axis=0) + crown.max(axis=0)) * (1, 1, 0)
-        gaps = _gaps(mirrored, self.frame)
+        gaps = depth_gaps(mirrored, self.frame)
         is_hidden = (gaps < 0) & (gaps > -np.ptp(self.points, axis=0).max())
         back = mirrored[is_hidden] if np.mean(gaps > _SAME_PLACE) < _SYMMETRIC else mirrored[:0]
         return cv2.convexHull(np.vstack([self.points, back])[:, :2].astype(np.float32))[:, 0]
@@ -159,17 +159,15 @@ class Glimpse:
 
     def share_missing(self, frame: Frame) -> float:
         """Of its points, those that `frame` sees through. What is hidden or out of view is not missing."""
-        return float(np.mean(_gaps(self.points, frame) > 2 * _SAME_PLACE))
+        return float(np.mean(depth_gaps(self.points, frame) > 2 * _SAME_PLACE))
 
     def share_shown(self, frame: Frame) -> float:
         """Of its points, those that `frame` has in view with nothing in front."""
-        return float(np.mean(_gaps(self.points, frame) > -_SAME_PLACE))
+        return float(np.mean(depth_gaps(self.points, frame) > -_SAME_PLACE))
 
     def share_behind(self, other: Glimpse) -> float:
         """Of its points, those that the mask of `other` hides in that one's frame."""
-        pixels = _projected(self.points, other.frame)[0]
-        covered = cv2.remap(other.mask.view(np.uint8), pixels[None], None, cv2.INTER_NEAREST)[0]
-        return float(np.mean((covered > 0) & (_gaps(self.points, other.frame) < -_SAME_PLACE)))
+        return float(np.mean(hidden_behind(self.points, other)))
 
     def divided(self, seeds: Sequence[Points]) -> list[Glimpse | None]:
         """For each cloud in the world's frame, the part that is nearest to it."""
@@ -214,18 +212,29 @@ def world_points(frame: Frame, flat: Array) -> Points:
     return apply(frame.T_world_camera, points)
 
 
+def hidden_behind(points: Points, glimpse: Glimpse) -> Mask:
+    """Which of the world's `points` the mask of `glimpse` hides in its frame."""
+    covered = _sampled(glimpse.mask, _projected(points, glimpse.frame)[0], 0)
+    return np.asarray((covered > 0) & (depth_gaps(points, glimpse.frame) < -_SAME_PLACE))
+
+
 def _colours(frame: Frame, flat: Array) -> Array:
     lab = cv2.cvtColor(frame.rgb.reshape(-1, 1, 3)[flat[:: len(flat) // 2000 + 1]], cv2.COLOR_RGB2Lab)
     counts = gaussian_filter(cv2.calcHist([lab], [0, 1, 2], None, [5, 20, 20], [0, 256] * 3), 0.5)
     return np.asarray(np.sqrt(counts / counts.sum()).ravel())
 
 
-def _gaps(points: Points, frame: Frame) -> Array:
+def depth_gaps(points: Points, frame: Frame) -> Array:
     """How far behind each of the world's `points` the frame's surface is; NaN where it has none."""
     assert frame.depth is not None
     pixels, distances = _projected(points, frame)
-    depth = cv2.remap(frame.depth, pixels[None], None, cv2.INTER_NEAREST, borderValue=(np.nan,))
-    return np.asarray(depth[0] - distances)
+    return np.asarray(_sampled(frame.depth, pixels, np.nan) - distances)
+
+
+def _sampled(picture: Array, pixels: Array, outside: float) -> Array:
+    columns, rows = np.rint(pixels.clip(-1, picture.shape[::-1])).astype(np.intp).T
+    inside = (columns >= 0) & (columns < picture.shape[1]) & (rows >= 0) & (rows < picture.shape[0])
+    return np.where(inside, picture[rows * inside, columns * inside], outside)
 
 
 def _projected(points: Points, frame: Frame) -> tuple[Array, Array]:
@@ -233,4 +242,4 @@ def _projected(points: Points, frame: Frame) -> tuple[Array, Array]:
     assert frame.camera is not None and frame.T_world_camera is not None
     points = apply(inverse(frame.T_world_camera), points)
     pixels = frame.camera.project(np.where(points[:, 2:] > 0, points, (1e3, 0, 1)))
-    return pixels.astype(np.float32), points[:, 2]
+    return pixels, points[:, 2]

@@ -31,8 +31,10 @@ class LearningSettings:
     """For one object."""
     min_turn: float = math.radians(35)
     """From every view, for another whose pose is not known."""
-    max_together: int = 3
-    """Pushes. A thing that comes apart after more was one object, and picked up a neighbour late."""
+    max_restarts: int = 2
+    """Times `max_pushes`, after which a thing that seems to come apart is no longer learned afresh."""
+    small_area: float = 0.003
+    """In [m²]: a smaller thing must move twice, or by a known turn. A flaw in the depth may seem to once."""
     min_area: float = 0.001
     """In [m²]: less is more often a sliver of an object than an object."""
     patience: int = 4
@@ -57,13 +59,15 @@ class Learner:
         self._old_names = library.names
         self._entries: dict[Thing, _Entry] = {}
         self._asked: set[Thing] = set()
+        self._restarts: dict[Thing, int] = {}
+        """The pushes that each thing had had when it last came apart."""
 
     def wants(self, thing: Thing) -> bool:
         if thing not in self._entries and thing not in self._asked:
             self._recognise(thing)
         entry = self._entries.get(thing)
         covered = entry is not None and coverage(entry.track.views) >= self._settings.coverage
-        return not covered and thing.pushes < self._settings.max_pushes
+        return not covered and thing.pushes - self._restarts.get(thing, 0) < self._settings.max_pushes
 
     def notice(self, changes: Changes) -> None:
         for part, whole in changes.merged:
@@ -71,14 +75,20 @@ class Learner:
                 self._entries[whole] = replace(self._entries.pop(part), T_object_world=None, yaws=[])
             self._forget(part)
         for thing in changes.split:
-            if thing.pushes <= self._settings.max_together:
+            if thing.pushes < self._settings.max_restarts * self._settings.max_pushes:
                 self._forget(thing)
+                self._restarts[thing] = thing.pushes
         for move in changes.moves:
-            if move.thing.verified:
+            if move.thing.verified and (move.thing in self._entries or self._is_convincing(move)):
                 self._learn(move, clean_before=move.thing not in changes.split)
 
     def objects(self) -> list[ExploredObject]:
         return [self._object(thing) for thing, entry in self._entries.items() if entry.track.views]
+
+    def _is_convincing(self, move: Move) -> bool:
+        areas = move.before.area, move.thing.glimpse.area
+        again = len(move.thing.yaws) > 2
+        return again or move.T_after_before is not None or max(areas) >= self._settings.small_area
 
     def _learn(self, move: Move, clean_before: bool) -> None:
         thing, T = move.thing, move.T_after_before

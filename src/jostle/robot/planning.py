@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
 
 import numpy as np
 
+from jostle.robot.glimpses import hidden_behind
 from jostle.robot.protocols import Robot
 from jostle.robot.pushing import Push
 from jostle.robot.sliding import as_complex, as_places
@@ -45,6 +46,12 @@ class Setting:
     things: Sequence[Thing]
     eye: Array
     """Where the camera is."""
+    blind_spots: Points = field(default_factory=lambda: np.empty((0, 3)))
+    """Places on the table at which a thing may be hiding."""
+
+    def spots_behind(self, thing: Thing) -> Points:
+        spots = self.blind_spots
+        return spots[hidden_behind(spots, thing.glimpse)] if len(spots) else spots
 
     @property
     def central_point(self) -> complex:

@@ -19,6 +19,9 @@ _CELL_M = 0.004
 _MAP_CELLS = 200
 """The side of the map of free space, which has the thing in its middle."""
 
+_SPOTS = 10
+"""Blind spots that stand for all those behind one thing."""
+
 _YAWS = np.radians(np.arange(-180, 180, 5))
 
 
@@ -62,8 +65,10 @@ class TurningPlanner:
     """In [m]: the distance from the central point that costs half a turn."""
     hidden: float = 2.0
     """The cost of being wholly hidden."""
-    covering: float = 0.5
+    covering: float = 0.8
     """Of hiding a neighbour."""
+    blind: float = 1.2
+    """Of still hiding a part of the table that no look has shown."""
     tries: int = 30
     """The best pushes are checked for reach, this many at most."""
 
@@ -78,7 +83,8 @@ class TurningPlanner:
         turns = thing.nimbleness * slides.turns
         merits = (
             self._novelty(thing, turns)
-            - self._covering(thing, setting, slides.centres)
+            - (covering := self._covering(thing, setting, slides.centres))
+            + covering[0, 0]
             - self._crowding(room, tips, rims, radius)
             - self._hiding(glimpse, others, setting.eye, rims)
             - self._straying(thing, setting, slides)
@@ -144,16 +150,23 @@ class TurningPlanner:
         return np.asarray(self.hidden * hidden.mean(axis=2))
 
     def _covering(self, thing: Thing, setting: Setting, centres: Array) -> Array:
-        """For ending in front of a neighbour that has yet to be pushed, or of one that it hides now."""
+        """For ending in front of a neighbour that has yet to be pushed, or of whatever it hides now."""
+        spots = setting.spots_behind(thing)
+        some = spots[:: len(spots) // _SPOTS + 1]
+        places = [(spot, self.blind * min(len(spots) / _SPOTS, 1) / len(some)) for spot in some]
+        for other in setting.things:
+            if other is not thing and (other.hidden_by is thing or not other.verified):
+                places.append(
+                    (other.glimpse.centre, self.hidden if other.hidden_by is thing else self.covering)
+                )
         eye, top, cost = setting.eye, thing.glimpse.top, np.zeros(centres.shape)
         width = np.abs(as_complex(thing.glimpse.footprint) - as_complex(thing.glimpse.centre)).mean()
-        for other in setting.things:
-            place, hidden = other.glimpse.centre, other.hidden_by is thing
-            if other is not thing and (hidden or not other.verified) and place[2] < top < eye[2]:
+        for place, weight in places:
+            if place[2] < top < eye[2]:
                 sight = as_complex(eye - place) * (top - place[2]) / (eye[2] - place[2])
                 along = (centres - as_complex(place)) / sight
                 gaps = np.abs((along - along.real.clip(0, 1)) * sight)
-                cost += (self.hidden if hidden else self.covering) * np.clip(1.5 - gaps / width, 0, 1)
+                cost += weight * (np.clip(1.5 - gaps / width, 0, 1) + 0.2 * np.clip(1 - gaps / width, 0, 1))
         return cost
 
     def _straying(self, thing: Thing, setting: Setting, slides: Slides) -> Array:

@@ -28,6 +28,8 @@ class BackgroundSettings:
     """Distance from a plane as a share of the depth, beyond the noise."""
     max_tilt: float = 0.4
     """In [rad]: between a plane's normal and that of a cell on it."""
+    max_lean: float = 1.0
+    """In [rad]: between a plane's normal and the usual upright, beyond which it is likely a wall."""
     broad: tuple[tuple[float, float], ...] = ((0.5, 0.3), (0.12, 0.45), (0.015, 0.6))
     """Shares of the cells with depth, each with the length in [m] from which a flat piece of that share is
     no object's face."""
@@ -101,10 +103,10 @@ def _broad_planes(
 ) -> list[tuple[Array, Mask]]:
     """Each with its cells. A plane must be broad in one piece: the level tops of many boxes are no table."""
     untried = np.isfinite(grid.tolerance)
-    total, found = untried.sum(), list[tuple[Array, Mask]]()
+    total, found, has_table = untried.sum(), list[tuple[Array, Mask]](), False
     for tries in range(settings.max_planes):
         untried = _long_pieces(
-            grid.points, untried, settings.broad[-1][0] * total, settings.broad[int(bool(found))][1]
+            grid.points, untried, settings.broad[-1][0] * total, settings.broad[int(has_table)][1]
         )
         if (
             untried.sum() < max(settings.broad[-1][0] * total, 10)
@@ -121,6 +123,8 @@ def _broad_planes(
         length = _length(grid.points[pieces == sizes.argmax()]) if sizes.any() else 0
         if any(sizes.max() >= share * total and length >= least for share, least in settings.broad):
             found.append((plane, (sizes > sizes.max() / 20)[pieces]))
+            has_table |= bool(plane[:3] @ _USUAL_UP > np.cos(settings.max_lean))
+            total -= 0 if has_table else (untried & near).sum()  # A wall in view does not shrink the table.
             untried &= ~near
         else:
             untried &= ~flat

@@ -33,22 +33,45 @@ def rasterise(bodies: Sequence[Body], camera: Camera, T_camera_world: Transform)
     shape = camera.height, camera.width
     raster = Raster(np.zeros(shape, np.float32), np.zeros(shape, np.int32), np.zeros(shape, np.int32), [])
     for number, (mesh, T_world_body) in enumerate(bodies, start=1):
-        corners = (apply(T_camera_world @ T_world_body, mesh.vertices) @ camera.matrix.T)[mesh.faces]
-        adjugate = np.cross(corners[:, [1, 2, 0]], corners[:, [2, 0, 1]])
-        volume = (adjugate[:, 0] * corners[:, 0]).sum(axis=1)
-        raster.weights.append(adjugate / np.where(volume == 0, np.inf, volume)[:, None, None])
-        _draw(raster.weights[-1], _boxes(corners, camera), number, raster.nearness, raster.body, raster.face)
+        vertices = apply(T_camera_world @ T_world_body, mesh.vertices) @ camera.matrix.T
+        raster.weights.append(_weights(vertices, mesh.faces))
+        boxes = _boxes(vertices, mesh.faces, camera.width, camera.height)
+        _draw(raster.weights[-1], boxes, number, raster.nearness, raster.body, raster.face)
     return raster
 
 
-def _boxes(corners: Array, camera: Camera) -> Array:
+@kernel
+def _weights(vertices: Array, faces: Array) -> Array:
+    """The inverse of each face's three corners; zeros for one that is seen edge on."""
+    weights = np.empty((len(faces), 3, 3))
+    for f in range(len(faces)):
+        m, volume = weights[f], 0.0
+        for k in range(3):
+            a, b = faces[f, (k + 1) % 3], faces[f, (k + 2) % 3]
+            for c in range(3):
+                i, j = (c + 1) % 3, (c + 2) % 3
+                m[k, c] = vertices[a, i] * vertices[b, j] - vertices[a, j] * vertices[b, i]
+        for c in range(3):
+            volume += m[0, c] * vertices[faces[f, 0], c]
+        for k in range(9):
+            m[k // 3, k % 3] *= 1 / volume if volume else 0.0
+    return weights
+
+
+@kernel
+def _boxes(vertices: Array, faces: Array, width: int, height: int) -> Array:
     """x0, y0, x1, y1 of the pixels that each face may cover."""
-    ahead, size = corners[..., 2] > 1e-6, (camera.width, camera.height)
-    pixels = corners[..., :2] / np.maximum(corners[..., 2:], 1e-6)
-    boxes = np.hstack([np.ceil(pixels.min(axis=1)), np.floor(pixels.max(axis=1)) + 1]).clip(0, size * 2)
-    boxes[~ahead.all(axis=1)] = 0, 0, *size
-    boxes[~ahead.any(axis=1)] = 0
-    return np.asarray(boxes, np.int64)
+    boxes = np.zeros((len(faces), 4), np.int64)
+    for f in range(len(faces)):
+        a, b, c = vertices[faces[f, 0]], vertices[faces[f, 1]], vertices[faces[f, 2]]
+        if min(a[2], b[2], c[2]) > 1e-6:
+            for axis, size in enumerate((width, height)):
+                pixels = a[axis] / a[2], b[axis] / b[2], c[axis] / c[2]
+                boxes[f, axis] = min(max(np.ceil(min(pixels)), 0), size)
+                boxes[f, axis + 2] = min(max(np.floor(max(pixels)) + 1, 0), size)
+        elif max(a[2], b[2], c[2]) > 1e-6:
+            boxes[f, 2], boxes[f, 3] = width, height
+    return boxes
 
 
 @kernel
