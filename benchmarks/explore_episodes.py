@@ -70,18 +70,19 @@ def explored(data: Path, configuration: Configuration, seed: int, path: Path) ->
 def recognised(data: Path, configuration: Configuration, seed: int, library: jostle.Library) -> dict:
     """For each object, the entry that it is taken for after 0 to 3 pushes; None if it was never noticed.
 
-    Of several hypotheses on one object, the first that the robot turns to speaks for it.
+    Of several hypotheses on one object, the first that the robot pushes speaks for it, or else the first.
     """
     episode, stages = _Episode(data, configuration, seed), configuration.stages
     always = replace(stages.recognition, pushes=TEST_PUSHES, sure_score=math.inf)
     episode.run(jostle.recognise, library, replace(stages, recognition=always))
     answers = {}
     for name in episode.humanoid.truth().names:
-        thing = next((thing for truth, thing, *_ in episode.answers if truth == name), None)
+        things = [(not pushes, thing) for truth, thing, pushes, _ in episode.answers if truth == name]
+        thing = min(things, key=lambda pair: pair[0], default=(None, None))[1]
         said = [
             (pushes, entry) for truth, id, pushes, entry in episode.answers if (truth, id) == (name, thing)
         ]
-        first = said[0][1] if said else None
+        first = next((entry for truth, *_, entry in episode.answers if truth == name), None)
         later = (
             [first, *(entry for pushes, entry in said if pushes <= n)][-1] for n in range(1, TEST_PUSHES + 1)
         )

@@ -11,7 +11,7 @@ _UNCOVERINGS = 2
 """Pushes of what hides a thing, before it is pushed unseen."""
 
 _PEEKS = 3
-"""Pushes of one thing that are made only to see behind it."""
+"""Pushes of one thing that are made only to see what it hides."""
 
 
 class Task(NamedTuple):
@@ -45,9 +45,9 @@ class Agenda:
         return self._peek(setting, in_view)
 
     def _peek(self, setting: Setting, in_view: Callable[[Thing], bool]) -> Task | None:
-        """A push of the thing that hides most of the unseen table. What has needed no push is left alone."""
+        """A push of what may hide another thing, behind or within it. What needed no push is left alone."""
         covers = [t for t in setting.things if t.pushes and self._peeks[t] < _PEEKS and not self.is_stuck(t)]
-        hides = {thing: len(setting.spots_behind(thing)) for thing in covers}
+        hides = {thing: len(setting.spots_behind(thing)) + thing.doubted for thing in covers}
         for thing in sorted(filter(hides.get, covers), key=lambda thing: -hides[thing]):
             if plan := self._planner.plan(thing, setting):
                 task = self._task(thing, plan, setting, in_view)

@@ -4,7 +4,7 @@ import cmath
 import math
 from dataclasses import dataclass
 
-from jostle.robot.glimpses import Glimpse
+from jostle.robot.glimpses import Glimpse, joined
 from jostle.robot.things import Move, Thing
 from jostle.sensing.frame import Frame
 
@@ -40,6 +40,10 @@ class Kinship:
     """In [m]: how near it must be for that."""
     min_piece: float = 0.25
     """Share of an object that must stay behind, to show that it was two."""
+    min_lost_colour: float = 0.05
+    """The likeness to how it looked before that a piece must add, to show the same."""
+    max_growth: float = 0.15
+    """Share of its area. A thing that grows more as it stands still may have taken in a neighbour."""
 
     @classmethod
     def by_motion_alone(cls) -> "Kinship":
@@ -83,6 +87,12 @@ class Kinship:
 
     def is_twin(self, thing: Thing, other: Thing) -> bool:
         return thing.likeness(other.glimpse) > self.twin_likeness
+
+    def shed(self, was: Glimpse, now: Glimpse, piece: Glimpse) -> bool:
+        """Whether a thing has shrunk, and the colours that it lost are those of a `piece` nearby."""
+        if now.area > (1 - self.min_piece) * was.area or piece.gap_to(was) > was.length:
+            return False
+        return bool((joined([now, piece]).colours - now.colours) @ was.colours > self.min_lost_colour)
 
     def came_off(self, was: Glimpse, now: Glimpse, thing: Thing, rest: Glimpse) -> bool:
         """Whether a good piece of `thing` is now apart from the `rest` of it."""

@@ -70,9 +70,12 @@ class Memory:
             look.shown[self.things[-1]] = [glimpse]
             look.changes.new.append(self.things[-1])
         self._absorb_parts(look)
+        earlier = {thing: thing.glimpse for thing in self.present if thing not in look.changes.new}
         self._settle(look, step.after.seen.frame, watcher.table.height)
         self._note_strangers(look)
         self._miss(look, step.after.seen.frame)
+        if shove is not None:
+            self._note_mixes(look, earlier, shove)
         new = [thing for thing in look.changes.new if thing in look.shown]
         return replace(look.changes, moves=list(look.moves.values()), new=new)
 
@@ -194,6 +197,7 @@ class Memory:
         for thing, move in look.moves.items():
             thing.palettes.append(move.before.colours)
             thing.failures.clear()
+            thing.doubted = False
             thing.yaws.append(thing.yaws[-1] + (move.yaw or 0.0))
         for thing in (thing for thing in self.things if thing in look.shown):
             glimpse = joined(look.shown[thing])
@@ -209,6 +213,20 @@ class Memory:
             if np.linalg.norm(mover.glimpse.centre - move.before.centre) > self._kinship.beside:
                 for thing in look.shown.keys() - look.moves.keys() - {*look.changes.new}:
                     thing.strangers.add(mover.id)
+
+    def _note_mixes(self, look: _Look, earlier: dict[Thing, Glimpse], shove: Shove) -> None:
+        """Things that have lost a piece to a neighbour, and those that may have gained one."""
+        kinship, pieces = self._kinship, [t for t in (*look.changes.new, *look.moves) if t in look.shown]
+        lost = [
+            was for thing, was in earlier.items() if not thing.present and (thing.verified or thing.pushes)
+        ]
+        for thing, was in earlier.items():
+            if (now := thing.glimpse) is was or not shove.may_have_reached(was):
+                continue
+            if any(kinship.shed(was, now, piece.glimpse) for piece in pieces if piece is not thing):
+                look.changes.split.append(thing)
+            grew = thing not in look.moves and now.area > (1 + kinship.max_growth) * was.area
+            thing.doubted |= grew or any(gone.gap_to(now) < kinship.beside for gone in lost)
 
     def _miss(self, look: _Look, frame: Frame) -> None:
         """What did not show is hidden, out of view or gone. A mere hypothesis that is gone is forgotten."""

@@ -31,6 +31,8 @@ class Thing:
     """What stood in front of most of it, if the latest look showed none."""
     verified: bool = False
     """Whether it has moved as one body, or was surely recognised."""
+    doubted: bool = False
+    """Whether it may have taken in another thing since it last moved."""
     pushes: int = 0
     failures: list[Push] = field(default_factory=list)
     """The pushes that did not move it, since it last moved."""
