@@ -17,6 +17,9 @@ from jostle.sensing.tracks import Tracks
 POINT_NOISE = 0.002
 """The error in [m] of a 3-D point that counts as much as one pixel, unless another is given."""
 
+_SCATTER = 2.0
+"""Multiple of their noise by which 3-D points stray at rest. Pixels stray by far less than one."""
+
 _PACE_POINTS = 200
 """Enough to tell how fast a body moves."""
 
@@ -120,7 +123,7 @@ class Body:
         mean = np.nansum(few, axis=0) / np.maximum(visible.sum(axis=0), 1)[:, None]
         away = np.sort(self._lengths(few - mean), axis=1)  # NaN comes last.
         medians = away[np.arange(len(away)), visible.sum(axis=1) // 2][visible.any(axis=1)]
-        return float(np.quantile(medians, 0.97))
+        return float(np.quantile(medians, 0.97)) / (1 if self.perspective else _SCATTER)
 
     @cached_property
     def jitter(self) -> float:

@@ -17,7 +17,7 @@ _HARDLY = 0.3
 _OVERLOOKED = 8.0
 """Multiple of a joint's error up to which it may hide the motion of a second joint."""
 
-_GAP, _TRAVEL, _ROOT = 1.0, 0.1, 0.1
+_GAP, _TRAVEL, _ROOT = 1.0, 0.1, 0.25
 """The costs of a gap of a link's size, of e times the travel, and of a slide that is not on the root."""
 
 Relations = Mapping[tuple[int, int], Relation]

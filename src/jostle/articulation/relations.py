@@ -15,6 +15,9 @@ from jostle.articulation.contact import gap, travel
 
 Kind = Literal["rigid", "revolute", "prismatic", "independent"]
 
+_CHANCE = 1.15
+"""Ratio by which two measures of one error differ by chance."""
+
 
 @dataclass(frozen=True)
 class JointSettings:
@@ -34,6 +37,8 @@ class JointSettings:
     """Share of two bodies' motion on each other that a joint may leave unexplained, beyond their errors."""
     most_play: float = 4.0
     """The same at most, as a multiple of those errors."""
+    most_shared_play: float = 1.2
+    """The same where the parent moves too, and its poses take up a part."""
     lone_play: float = 0.2
     """The share for a point or two, whose own errors are known only from frame to frame."""
     least_sweep: float = np.radians(20)
@@ -102,22 +107,33 @@ def relate(a: Body, b: Body, settings: JointSettings | None = None) -> Relation:
     )
     noise = float(np.sqrt(np.mean(np.square([parent_noise, child_noise] if len(parent) else [child_noise]))))
     tolerance = max(1.0, 2 * noise)
-    rigid = _rigid_error(bundle, replace(carrier, points=None), 2 * tolerance, settings)
+
+    def fair(fit: Fit) -> Fit:
+        """`fit`, or the best with the parent's own poses, if poses that serve both bodies would flatter."""
+        if carrier.still or not _flatters(bundle, fit, noise, settings):
+            return fit
+        held = bundle.fit(replace(fit.chain, roots=carrier.roots, still=True, points=None), 2 * tolerance, 12)
+        return replace(held, chain=replace(held.chain, still=False))
+
+    rigid = fair(bundle.fit(carrier, 2 * tolerance, steps=12)).error
     if _beyond(rigid, noise) < max(settings.least_motion, settings.least_contrast * noise):
         return Relation("rigid", noise, rigid, rigid, sure=True, bundle=bundle)
-    hinge, slide = best_joints(bundle, carrier, carried, tolerance)
+    hinge, slide = map(fair, best_joints(bundle, carrier, carried, tolerance))
     return _judged(bundle, hinge, slide, noise, rigid, settings)
 
 
-def _rigid_error(bundle: Bundle, carrier: Chain, tolerance: float, settings: JointSettings) -> float:
-    """With no depth, parallax can pass for a slide. So a child at another distance must follow as it is."""
-    fit = bundle.fit(carrier, tolerance, steps=12)
-    if bundle.metric or carrier.still:
-        return fit.error
+def _flatters(bundle: Bundle, fit: Fit, noise: float, settings: JointSettings) -> bool:
+    """Whether a fit with a moving parent may hide how the child moves on it.
+
+    With no depth, parallax passes for a slide once the child is put at another distance. And one motion
+    splits the difference between two given poses, which hides three quarters of a small turn.
+    """
+    if len(bundle.chosen[0]) == 0:
+        return False
+    if bundle.metric:
+        return not (bundle.seen.perspective or fit.chain.axes) and fit.error > _CHANCE * noise
     near, far = sorted(np.median(fit.points[bundle.owner == body, 2]) for body in (0, 1))
-    if far < settings.relief * near:
-        return fit.error
-    return bundle.fit(replace(carrier, still=True), tolerance, steps=0).error
+    return bool(far > settings.relief * near)
 
 
 def _seen_together(bundle: Bundle, parent_still: bool) -> bool:
@@ -136,7 +152,8 @@ def _judged(
     fit = hinge if turns else slide
     apart, motion = gap(bundle, fit.chain), _beyond(rigid, noise)
     lone = len(bundle.chosen[1]) < 3
-    play = settings.lone_play * motion if lone else min(settings.play * motion, settings.most_play * noise)
+    most = noise * (settings.most_play if fit.chain.still else settings.most_shared_play)
+    play = settings.lone_play * motion if lone else min(settings.play * motion, most)
     explained = _beyond(fit.error, noise) < noise + play
     # Between just two states, any motion on a table is a turn about some line.
     proven = apart < settings.touch or _states(fit.chain) > 2

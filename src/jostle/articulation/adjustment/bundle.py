@@ -27,6 +27,9 @@ _ALONG_EDGES = 0.01
 _OUTLIER = 3.0
 """Errors count less and less beyond this many [px] when fits are compared."""
 
+_FRAMES_TO_SPARE = 6
+"""Of this many or more, the worst is left out then: one bad frame does not part two links."""
+
 
 @dataclass(frozen=True, eq=False)
 class Chain:
@@ -197,9 +200,13 @@ class Bundle:
 
     def _error(self, solution: Solution) -> float:
         squares = solution.errors[:, 0] + solution.errors[:, 1] * self.ranged
-        owner = self.owner[self.point]
+        loss, owner, frame = np.log1p(squares / _OUTLIER**2), self.owner[self.point], self.seen.frame
+        shown = np.bincount(frame)
+        if np.count_nonzero(shown) >= _FRAMES_TO_SPARE:
+            kept = frame != np.argmax(np.bincount(frame, loss) / np.maximum(shown, 1))
+            loss, owner = loss[kept], owner[kept]
         counts = np.bincount(owner)
-        losses = np.bincount(owner, np.log1p(squares / _OUTLIER**2))[counts > 0] / counts[counts > 0]
+        losses = np.bincount(owner, loss)[counts > 0] / counts[counts > 0]
         measured = 2 * len(squares) + self.ranged.sum()
         spare = max(measured - len(solution.curvature) - 3 * len(self.owner), 0.2 * measured)
         return float(_OUTLIER * np.sqrt(np.expm1(losses).mean() * measured / spare))
