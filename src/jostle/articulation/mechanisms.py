@@ -69,7 +69,7 @@ def fit_mechanism(
     bundle = settings.trees(bodies)
     start = _assembled(bundle, edges) if edges else free_motion(bundle, 0, settings.unrest)[0]
     if len(bundle.owner) == 0:
-        return Mechanism(_between(start, bundle.frames), [np.empty((0, 3))], np.empty((0, 2)), [])
+        return Mechanism(between(start, bundle.frames), [np.empty((0, 3))], np.empty((0, 2)), [])
     return settle(bundle, start, [relation.sure for _, relation in edges])
 
 
@@ -78,7 +78,7 @@ def settle(bundle: Bundle, start: Chain, sure: list[bool]) -> Mechanism:
     rough = best_relief(bundle, start, 2.0, steps=10)
     tolerance = max(0.2, 1.5 * rough.error)
     fit = bundle.fit(_pivoted(bundle, rough), tolerance)
-    chain = _followed(bundle, _pivoted(bundle, fit), tolerance)
+    chain = followed(bundle, _pivoted(bundle, fit), tolerance)
     return Mechanism(chain, _all_points(bundle, chain, tolerance), _spread(bundle, fit), sure)
 
 
@@ -87,7 +87,7 @@ def _assembled(bundle: Bundle, edges: Sequence[tuple[int, Relation]]) -> Chain:
     axes, values, roots = [], [], []
     for child, (_, relation) in enumerate(edges, start=1):
         assert relation.bundle and relation.chain
-        pair = _between(relation.chain, relation.bundle.frames, bundle.frames)
+        pair = between(relation.chain, relation.bundle.frames, bundle.frames)
         backwards = relation.bundle.bodies[0] is bundle.bodies[child]
         axes.append(pair.axes[0])
         values.append(pair.values[:, 0] * (-1 if backwards else 1))
@@ -96,7 +96,7 @@ def _assembled(bundle: Bundle, edges: Sequence[tuple[int, Relation]]) -> Chain:
     return replace(roots[0], parents=parents, axes=tuple(axes), values=np.column_stack(values), points=None)
 
 
-def _between(chain: Chain, known: Array, wanted: Array | None = None) -> Chain:
+def between(chain: Chain, known: Array, wanted: Array | None = None) -> Chain:
     """`chain`, which is in the `known` frames, interpolated to those `wanted`, or to all."""
     frames = np.arange(known[-1] + 1) if wanted is None else wanted
     rotations = Slerp(known, Rotation.from_matrix(chain.roots[:, :3, :3]))(frames).as_matrix()
@@ -130,10 +130,10 @@ def _meeting(axis: Axis, points: Points) -> float:
     return float(np.average((points - axis.origin) @ axis.direction, weights=weights))
 
 
-def _followed(bundle: Bundle, keyed: Chain, tolerance: float) -> Chain:
+def followed(bundle: Bundle, keyed: Chain, tolerance: float) -> Chain:
     """A tree that was fitted in the bundle's frames, located in all the others too."""
     assert keyed.points is not None
-    chain = _between(keyed, bundle.frames)
+    chain = between(keyed, bundle.frames)
     if len(chain.roots) == len(bundle.frames) or (chain.still and not chain.axes):
         return chain
     for first in range(0, len(chain.roots) - 1, _RUN):

@@ -119,7 +119,7 @@ def relate(a: Body, b: Body, settings: JointSettings | None = None) -> Relation:
     if _beyond(rigid, noise) < max(settings.least_motion, settings.least_contrast * noise):
         return Relation("rigid", noise, rigid, rigid, sure=True, bundle=bundle)
     hinge, slide = map(fair, best_joints(bundle, carrier, carried, tolerance))
-    return _judged(bundle, hinge, slide, noise, rigid, settings)
+    return judged(bundle, hinge, slide, noise, rigid, settings)
 
 
 def _flatters(bundle: Bundle, fit: Fit, noise: float, settings: JointSettings) -> bool:
@@ -143,7 +143,7 @@ def _seen_together(bundle: Bundle, parent_still: bool) -> bool:
     return bool(((parent | parent_still) & child).sum() >= 2)
 
 
-def _judged(
+def judged(
     bundle: Bundle, hinge: Fit, slide: Fit, noise: float, rigid: float, settings: JointSettings
 ) -> Relation:
     sweep = float(np.ptp(hinge.chain.values))

@@ -41,9 +41,9 @@ class Kinship:
         return np.asarray(values + ties @ values)
 
     def leaning(self, seeds: Array, rivals: Array) -> Array:
-        """From 1 at `seeds` to 0 at `rivals`. It is 0 also where neither can be reached."""
+        """From 1 at `seeds` to 0 at `rivals`. It is 1 wherever no rival can be reached."""
         near, far = (np.minimum(self.distance(each), 1e30) for each in (seeds, rivals & ~seeds))
-        return np.where(near == 1e30, 0.0, far / (near + far))
+        return np.where(far == 1e30, 1.0, far / (near + far))
 
 
 def _neighbours(tracks: Tracks) -> list[Array]:

@@ -9,94 +9,96 @@ import numpy as np
 from jostle.articulation.adjustment.bundle import Bundle, Chain
 from jostle.articulation.adjustment.sampling import Sampling
 from jostle.articulation.adjustment.search import best_joints, free_motion
-from jostle.articulation.mechanisms import _between
-from jostle.articulation.relations import _judged
+from jostle.articulation.mechanisms import between, fit_mechanism
+from jostle.articulation.relations import judged, relate
 from jostle.articulation.sequence.movers import Movers
+from jostle.articulation.sequence.parts import Link, Part
 from jostle.articulation.sequence.scene import Scene
 from jostle.articulation.sequence.settings import LinkSettings
 from jostle.runtime.arrays import Array
 
 _START = Sampling(frames=14, points=20)
 
+_FEWEST = 5
+"""Tracks that it takes to fit a joint."""
 
-@dataclass(frozen=True, eq=False)
-class Growth:
-    """A link on a joint. The arrays have one entry a mover."""
-
-    chain: Chain
-    """In the keyframes, with the parent's poses as its roots."""
-    own: Array
-    """Bools."""
-    errors: Array
-    """As a point of the link, in [px]."""
-    travel: Array
-    """The error without this link: as a point of its parent, the background or an earlier link."""
-    shown: Array
-    """(keyframes,) bool: whether the link is seen."""
-
-    @property
-    def poses(self) -> Array:
-        return np.asarray(self.chain.poses[:, 1])
-
-    @property
-    def contrast(self) -> float:
-        return float(np.mean(self.travel[self.own]) / np.mean(self.errors[self.own]))
+_TURNS = 15
+"""Each reaches as far in time as a track lasts."""
 
 
 @dataclass(frozen=True, eq=False)
 class Grower:
+    """Sets of tracks are given as one bool a mover."""
+
     scene: Scene
     movers: Movers
     settings: LinkSettings
     left: Array
     """Each mover's error in [px] with the links that are known so far."""
 
-    def sprout(self, seed: Array, parent: Array) -> Growth | None:
-        """The best joint for the movers in `seed`, on a body with the poses `parent`."""
-        members = self.scene.tracks.best(self.movers.members[seed], _START.points)
-        child = self.scene.body(members)
-        bundle = _START([child.ground(), child])
-        if len(bundle.owner) < 4:
+    def sprout(self, seed: Array, parent: Part) -> Link | None:
+        """The best joint for the tracks in `seed`, on a body whose poses are known."""
+        child = self.scene.body(self.scene.tracks.best(self.movers.members[seed], _START.points))
+        if len(child) < _FEWEST or len((bundle := _START([child.ground(), child])).owner) < _FEWEST:
             return None
         free, noise = free_motion(bundle, 1, self.settings.joints.unrest)
-        hinge, slide = best_joints(bundle, Chain.rigid(parent[bundle.frames], still=True), free, 1.0)
-        chain = _judged(bundle, hinge, slide, noise, np.inf, self.settings.joints).chain
+        hinge, slide = best_joints(bundle, Chain.rigid(parent.poses[bundle.frames], still=True), free, 1.0)
+        chain = judged(bundle, hinge, slide, noise, np.inf, self.settings.joints).chain
         assert chain
-        return self.step(replace(_between(chain, bundle.frames), roots=parent), seed, seed)
+        return self.step(parent, between(chain, bundle.frames), seed, seed)
 
-    def grown(self, growth: Growth, allowed: Array) -> Growth | None:
-        """With all of the `allowed` movers that it comes to explain."""
-        for turn in range(12):
-            larger = self.step(growth.chain, growth.own, allowed)
-            if larger is None or (
-                turn
-                and larger.own.sum() < 1.04 * growth.own.sum()
-                and larger.shown.sum() <= growth.shown.sum()
-            ):
-                return larger
-            growth = larger
-        return growth
-
-    def step(self, chain: Chain, own: Array, allowed: Array) -> Growth | None:
-        """Fit the joint to `own`, and choose anew among `allowed`. None if too few are left."""
-        scene, movers, settings = self.scene, self.movers, self.settings
-        members = scene.tracks.best(movers.members[own], 30)
-        bundle = Bundle((scene.whole,) * 2, np.arange(len(chain.roots)), (members[:0], members))
-        chain = bundle.fit(replace(chain, points=None), settings.drift, steps=8).chain
-        shown = scene.tracks.seen[:, members].sum(axis=1) >= 3
-        errors, travel = np.full((2, len(own)), np.nan)
-        errors[allowed] = scene.errors(movers.members[allowed], chain.poses[:, 1], np.flatnonzero(shown))[1]
-        travel[allowed] = scene.errors(movers.members[allowed], chain.roots, np.flatnonzero(shown))[0]
-        travel = np.minimum(travel, self.left)
-        tested = travel > 2 * settings.drift
-        if not (own & tested).any():
+    def pair(self, carrier: Array, seed: Array) -> Link | None:
+        """The best joint for `seed` on `carrier`, which moves freely. Each steadies the other's poses."""
+        bodies = [
+            self.scene.body(self.scene.tracks.best(self.movers.members[x], 40)) for x in (carrier, seed)
+        ]
+        relation = relate(bodies[0], bodies[1], self.settings.joints)
+        if relation.chain is None:
             return None
-        usual = np.median(errors[own & tested & (travel >= np.median(travel[own & tested]))])
-        core = movers.merit > settings.core
-        tolerance = settings.noise + np.where(core, 1, 0.5) * settings.play * travel
+        chain = fit_mechanism(bodies, [(0, relation)], self.settings.joints).chain
+        return self.step(Part(self.movers.members[carrier], chain.roots), chain, seed, seed)
+
+    def grown(self, link: Link, allowed: Array) -> Link | None:
+        """With all of the `allowed` tracks that it comes to explain."""
+        for turn in range(_TURNS):
+            larger = self.step(link.parent, link.chain, link.own, allowed)
+            if larger is None:
+                return None
+            if turn and larger.own.sum() < 1.05 * link.own.sum() and larger.shown.sum() <= link.shown.sum():
+                return larger
+            link = larger
+        return link
+
+    def step(self, parent: Part, chain: Chain, own: Array, allowed: Array) -> Link | None:
+        """Fit the joint to `own`, and choose anew among `allowed`. None if too few are left."""
+        scene, members = self.scene, self.scene.tracks.best(self.movers.members[own], 30)
+        bundle = Bundle((scene.whole,) * 2, np.arange(len(parent.poses)), (members[:0], members))
+        start = replace(chain, roots=parent.poses, still=True, points=None)
+        chain = bundle.fit(start, self.settings.drift, steps=8).chain
+        shown = scene.tracks.seen[:, members].sum(axis=1) >= 3
+        poses, frames, tried = chain.poses[:, 1], np.flatnonzero(shown), self.movers.members[allowed]
+        errors, travel = np.full((2, len(own)), np.nan)
+        errors[allowed] = scene.errors(tried, poses, frames)[1]
+        travel[allowed] = np.minimum(scene.errors(tried, parent.poses, frames)[0], self.left[allowed])
+        own = self._followers(own, errors, travel)
+        if own.sum() < _FEWEST:
+            return None
+        return Link(self.movers.members[own], poses, parent, chain, own, errors, travel, shown)
+
+    def _followers(self, own: Array, errors: Array, travel: Array) -> Array:
+        """The tracks that the joint explains and that need it, among neighbours of which the same is true.
+
+        One track alone fits almost any motion, as its depth is free. More is asked of those near a limb.
+        """
+        movers, settings = self.movers, self.settings
+        tested, core = travel > 2 * settings.drift, movers.merit > settings.core
+        if not (own := own & tested).any():
+            return own
+        usual = np.median(errors[own & (travel >= np.median(travel[own]))])
+        tolerance = settings.noise + np.where(core, 1, 0.8) * settings.play * travel
         fits = tested & (errors < np.maximum(tolerance, core * 1.3 * usual))
-        weights = np.where(tested, np.minimum(travel, 10), 0) * (1.2 - scene.tracks.edginess[movers.members])
-        own = fits & (
-            movers.kinship.around(weights * fits) > np.where(core, 0.3, 0.7) * movers.kinship.around(weights)
+        weights = np.where(tested, np.minimum(travel, 10), 0) * (
+            1.2 - self.scene.tracks.edginess[movers.members]
         )
-        return Growth(chain, own, errors, travel, shown) if own.sum() >= 5 else None
+        support, company = movers.kinship.around(weights * fits), movers.kinship.around(weights)
+        return np.asarray(fits & (support > np.where(core, 0.3, 0.55) * company))

@@ -6,18 +6,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from jostle.articulation.sequence.parts import Part
 from jostle.articulation.sequence.scene import Scene
 from jostle.articulation.sequence.settings import LinkSettings
 from jostle.motion.groups import Flows
 from jostle.motion.kinship import Kinship
 from jostle.motion.limbs import Limbs
 from jostle.runtime.arrays import Array
-
-
-@dataclass(frozen=True, eq=False)
-class Background:
-    members: Array
-    poses: Array
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,22 +28,32 @@ class Movers:
     """Whether it is known to be on a thing: it was left alone, or the user painted it."""
     label: Array
     """The link that it was painted as, or 0."""
+    way: Array
+    """From the border over moving points, in [px]."""
     kinship: Kinship
 
 
-def find_background(scene: Scene, flows: Flows, settings: LinkSettings) -> Background:
+def find_background(scene: Scene, flows: Flows, settings: LinkSettings) -> Part:
     """It is flat at first. Where the camera moves, what is nearer or farther then joins it."""
     members = scene.spread(flows.background)
-    if scene.body(members).unrest > settings.joints.unrest:
-        members = scene.spread(np.arange(len(scene.tracks)))
-        for tolerance in (3 * settings.drift, settings.drift):
-            errors = scene.errors(flows.moving, scene.poses(members, 100))[0]
-            members = scene.spread(np.r_[flows.background, flows.moving[errors < tolerance]])
-    return Background(members, scene.poses(members, 100))
+    if len(members) == 0 or scene.body(members).unrest <= settings.joints.unrest:
+        return Part(members, np.tile(np.eye(4), (scene.tracks.frame_count, 1, 1)))
+    everything = np.arange(len(scene.tracks))
+    errors = scene.errors(everything, scene.motion(scene.spread(everything)).roots)[0]
+    members = (
+        scene.spread(everything[errors < 1.5 * settings.drift])
+        if (errors < settings.drift).any()
+        else members
+    )
+    motion = scene.motion(members)
+    if scene.tracks.depth is None and motion.points is not None:
+        # The fits expect a link at a distance of 1, and what is being handled is among the nearest things.
+        motion.roots[:, :3, 3] /= np.quantile(motion.points[:, 2], 0.2)
+    return Part(members, motion.roots)
 
 
 def find_movers(
-    scene: Scene, flows: Flows, background: Background, hinted: Array, painted: bool, settings: LinkSettings
+    scene: Scene, flows: Flows, background: Part, hinted: Array, painted: bool, settings: LinkSettings
 ) -> Movers:
     """`hinted` is each track's label in a hint: 0 off the object, and -1 where the hint says nothing."""
     travel = scene.errors(flows.moving, background.poses)[0]
@@ -60,5 +65,8 @@ def find_movers(
     seeds = vouched
     if (vouched & far).sum() < settings.least_tracks:
         seeds = vouched | limbs.farthest(far & meant, settings.limbs)
-    merit = kinship.leaning(seeds, limbs.entering | (label == 0))
-    return Movers(members, travel, merit, vouched, label.clip(0) * painted, kinship)
+    merit = kinship.leaning(seeds, limbs.entering | ((label == 0) & painted)) * (meant | painted)
+    named = np.zeros(len(members), int)
+    if painted and len(names := np.unique(label[label > 0])):
+        named = names[np.argmin([kinship.distance(label == name) for name in names], axis=0)]
+    return Movers(members, travel, merit, vouched, named * (meant | limbs.loose), limbs.way, kinship)

@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from jostle.articulation.adjustment.bundle import Bundle, Chain
 from jostle.articulation.adjustment.sampling import Sampling
+from jostle.articulation.adjustment.search import free_motion
 from jostle.articulation.bodies import Body
-from jostle.articulation.mechanisms import fit_mechanism
+from jostle.articulation.mechanisms import followed
 from jostle.articulation.relations import JointSettings
 from jostle.runtime.arrays import Array
 from jostle.sensing.tracks import Tracks
@@ -33,10 +34,11 @@ class Scene:
     def body(self, members: Array) -> Body:
         return Body.from_tracks(self.tracks.take(members))
 
-    def poses(self, members: Array, count: int = 40) -> Array:
-        """Of a body that moves freely, from `count` of its tracks in each frame."""
-        settings = replace(self.settings, trees=Sampling(frames=20, points=count))
-        return fit_mechanism([self.body(self.tracks.best(members, count))], [], settings).chain.roots
+    def motion(self, members: Array) -> Chain:
+        """Of a body that moves freely, of which up to a third of `members` may be no part."""
+        bundle = Sampling(frames=20, points=200)([self.body(members)])
+        chain = free_motion(bundle, 0, self.settings.unrest)[0]
+        return followed(bundle, bundle.fit(chain, 0.7).chain, 0.7)
 
     def errors(self, members: Array, poses: Array, frames: Array | None = None) -> Array:
         """(2, members) root mean square errors in [px] as points of a body with `poses`, NaN if hardly seen.
@@ -48,8 +50,10 @@ class Scene:
         tested, errors = counts >= min(3, len(poses)), np.full((2, len(members)), np.nan)
         if tested.any():
             bundle = Bundle((self.whole,), frames, (members[tested],))
-            rough = bundle.fit(Chain.rigid(poses[frames], still=True), 10.0, steps=0)
-            flat, deep = bundle.fit(rough.chain, 2.0, steps=0).solution.errors.T
+            chain = Chain.rigid(poses[frames], still=True)
+            for tolerance in (20.0, 2.0):
+                chain = (fit := bundle.fit(chain, tolerance, steps=0)).chain
+            flat, deep = fit.solution.errors.T
             sums = [np.bincount(bundle.point, flat + deep * counted) for counted in (bundle.ranged, 1)]
             errors[:, tested] = np.sqrt(sums / (counts[tested] - 1))
         return errors

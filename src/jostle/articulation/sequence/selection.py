@@ -3,44 +3,35 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from functools import cache
+from dataclasses import replace
+from itertools import combinations
+from operator import itemgetter
 
 import numpy as np
 
-from jostle.articulation.sequence.growth import Grower, Growth
+from jostle.articulation.sequence.evidence import Evidence
+from jostle.articulation.sequence.growth import Grower
+from jostle.articulation.sequence.parts import Link, Part
 from jostle.runtime.arrays import Array
 
 _FINALISTS = 3
 """Of the first fits, so many are grown. So many of the best patches may also carry each other."""
 
 
-@dataclass(frozen=True, eq=False)
-class Part:
-    """A rigid body: the background, a body that moves freely, or a link on a joint."""
-
-    members: Array
-    poses: Array
-    parent: Part | None = None
-    growth: Growth | None = None
-
-
 class Selection:
-    def __init__(self, grower: Grower, ground: Part, patches: list[Array]) -> None:
+    def __init__(self, grower: Grower, evidence: Evidence, ground: Part, patches: list[Array]) -> None:
         self._grower, self._movers, self._settings = grower, grower.movers, grower.settings
-        tracks, members = grower.scene.tracks, grower.movers.members
-        self._ground, self._patches = ground, [np.isin(members, patch) for patch in patches]
-        self._touching = tracks.gaps(patches) < self._settings.touch
-        self._weights = tracks.seen[:, members].sum(axis=0) * (1.2 - tracks.edginess[members])
-        self._weights *= self._movers.merit**2
-        self._free = np.ones(len(members), bool)
-        self._carrier = cache(lambda n: Part(patches[n], grower.scene.poses(patches[n])))
-        self._links: list[Part] = []
+        self._evidence = evidence
+        self._ground, self._patches = ground, [np.isin(self._movers.members, patch) for patch in patches]
+        self._touching = grower.scene.tracks.gaps(patches) < self._settings.reach
+        self._free = np.ones(len(self._movers.members), bool)
+        self._credits: dict[Part, float] = {}
+        self._links: list[Link] = []
 
-    def links(self) -> list[Part]:
+    def links(self) -> list[Link]:
         """Every link that hangs on a joint."""
         most = 0.0
-        while len(self._links) < self._settings.most_links:
+        for _ in range(self._settings.most_links):
             link = self._best(self._settings.minor * most)
             if link is None:
                 break
@@ -48,82 +39,110 @@ class Selection:
             self._take(link)
         return self._links
 
-    def _best(self, least_gain: float) -> Part | None:
+    def _best(self, least_gain: float) -> Link | None:
         sprouts = sorted(self._sprouts(least_gain), key=self._gain, reverse=True)[:_FINALISTS]
-        grown = [link for link in map(self._grown, sprouts) if link and self._sound(link)]
+        grown = [link for link in map(self._grown, sprouts) if link]
         if not grown or self._gain(best := max(grown, key=self._gain)) < least_gain:
             return None
-        # A patch alone may mistake the joint's type, or which way it leans.
-        assert best.growth and best.parent
-        again = self._grown(self._hung(best.parent, self._grower.sprout(best.growth.own, best.parent.poses)))
-        return max(best, again, key=self._gain) if again and self._sound(again) else best
+        # A patch alone may mistake the joint's type, which way it leans, or what it hangs on.
+        again = [self._grower.sprout(best.own, part) for part in dict.fromkeys([best.parent, *self._links])]
+        rival = self._grown(max(filter(None, again), key=self._gain, default=None))
+        return max(best, rival or best, key=self._gain)
 
-    def _sprouts(self, least_gain: float) -> Iterator[Part]:
-        """The most promising patches, and all of them as one, each on every body that it might hang on."""
-        left, settings = self._grower.left, self._settings
-        far = self._free & (left > settings.limbs.travel)
-        promise = self._weights * np.log1p((left / settings.noise) ** 2) * far
-        worth = np.array([promise[patch].sum() * (self._free[patch].mean() > 0.4) for patch in self._patches])
-        least = max(0.3 * least_gain, 0.03 * worth.max(initial=0))
-        top = [n for n in np.argsort(-worth)[: settings.tries] if worth[n] > least]
-        known = list(
-            dict.fromkeys([self._ground, *(x.parent for x in self._links if x.parent), *self._links])
-        )
-        tries = [(self._patches[n] & self._free, parent) for n in top for parent in known]
-        tries += [(far & (self._movers.merit > settings.core), parent) for parent in known if len(top) > 1]
-        tries += [
-            (self._patches[child] & self._free, self._carrier(parent))
-            for child in top[:_FINALISTS]
-            for parent in self._carriers(child)
+    def _sprouts(self, least_gain: float) -> Iterator[Link]:
+        """The most promising patches, and all of them as one, on each known part and on each other."""
+        left, settings, free = self._grower.left, self._settings, self._free
+        far = free & (left > settings.limbs.travel)
+        patches = {n: patch & free for n, patch in enumerate(self._patches) if free[patch].mean() > 0.4}
+        worth = {n: self._evidence.gain(patch & far, left, 0 * left) for n, patch in patches.items()}
+        least = max(0.3 * least_gain, 0.03 * max(worth.values(), default=0))
+        top = [
+            n
+            for n, value in sorted(worth.items(), key=itemgetter(1))[: -settings.tries - 1 : -1]
+            if value > least
         ]
-        for seed, parent in tries:
-            if link := self._hung(parent, self._grower.sprout(seed, parent.poses)):
+        seeds = [patches[n] for n in top] + [far & (self._movers.merit > settings.core)] * (len(top) > 1)
+        known = dict.fromkeys([self._ground, *(link.parent for link in self._links), *self._links])
+        sprouts = [link for seed in seeds for part in known if (link := self._grower.sprout(seed, part))]
+        yield from sprouts
+        # A carrier need not move much: a box is nudged as its lid is shut.
+        largest = sorted(patches, key=lambda n: -self._evidence.weights[patches[n]].sum())[:_FINALISTS]
+        for pair in combinations(dict.fromkeys(top[:_FINALISTS] + largest), 2):
+            carrier, child = sorted(pair, key=lambda n: np.median(left[patches[n]]))
+            large = (
+                self._evidence.weights[patches[carrier]].sum()
+                > 0.1 * self._evidence.weights[patches[child]].sum()
+            )
+            if not (self._touching[pair] and child in top[:_FINALISTS] and large):
+                continue
+            if link := self._grower.pair(patches[carrier], patches[child]):
+                self._credits[link.parent] = self._credit(link.parent, patches[carrier], sprouts)
                 yield link
 
-    def _carriers(self, child: int) -> list[int]:
-        """The largest patches beside one. They need not move much: a box is nudged as its lid is shut."""
-        sizes = np.array([self._weights[patch & self._free].sum() for patch in self._patches])
-        largest = np.argsort(-sizes)[:_FINALISTS]
-        return [
-            n for n in largest if n != child and self._touching[child, n] and sizes[n] > 0.1 * sizes[child]
-        ]
+    def _credit(self, carrier: Part, own: Array, sprouts: list[Link]) -> float:
+        """What a carrier's free motion explains of its tracks, beyond what a joint to a known part would."""
+        errors = np.full(len(own), np.nan)
+        errors[own] = self._grower.scene.errors(carrier.members, carrier.poses)[0]
+        hung = max((self._evidence.gain(x.own & own, x.travel, x.errors) for x in sprouts), default=0)
+        return max(0, self._evidence.gain(own, self._grower.left, errors) - self._settings.grounded * hung)
 
-    def _hung(self, parent: Part, growth: Growth | None) -> Part | None:
-        return Part(self._movers.members[growth.own], growth.poses, parent, growth) if growth else None
+    def _gain(self, link: Link) -> float:
+        gain = self._evidence.gain(link.own, link.travel, link.errors)
+        # What lies beside a link at rest seems hinged to the table as well.
+        if link.turns and link.parent in self._links:
+            return float(gain * self._settings.grounded**1.5)
+        if link.parent is self._ground:
+            return gain * self._settings.grounded
+        return gain + min(gain, self._credits.get(link.parent, 0))
 
-    def _grown(self, link: Part | None) -> Part | None:
-        if not (link and link.parent and link.growth):
+    def _grown(self, sprout: Link | None) -> Link | None:
+        """None if it is not sound, or if the user painted links and it is none of them."""
+        if sprout is None:
             return None
-        return self._hung(link.parent, self._grower.grown(link.growth, self._free))
+        link = self._grower.grown(sprout, self._free & ~np.isin(self._movers.members, sprout.parent.members))
+        if link is None or not self._evidence.sound(link):
+            return None
+        if self._links and link.contrast < self._settings.later_contrast:
+            return None
+        return link if self._evidence.label(link) or not self._movers.label.any() else None
 
-    def _take(self, link: Part) -> None:
-        assert link.growth and link.parent
-        growth, members = link.growth, self._movers.members
-        left = np.fmin(self._grower.left, np.fmin(growth.errors, growth.travel))
-        self._free &= ~growth.own & ~np.isin(members, link.parent.members)
+    def _take(self, link: Link) -> None:
+        left = np.fmin(self._grower.left, np.fmin(link.errors, link.travel))
+        self._free &= ~link.own & ~np.isin(self._movers.members, link.parent.members)
         # What nearly follows a link is the hand on it, or its shadow.
         self._free &= left > self._settings.drift + 3 * self._settings.play * self._movers.travel
+        for part in {link, link.parent} - {self._ground}:
+            if label := self._evidence.label(part):
+                self._free &= self._movers.label != label
+        self._credits.clear()
         self._grower = replace(self._grower, left=left)
-        self._links.append(link)
+        twin = next((known for known in self._links if self._twins(known, link)), None)
+        if twin is None:
+            self._links.append(link)
+        elif better := self._reconciled(twin, link):
+            self._links = [
+                better if x is twin else replace(x, parent=better) if x.parent is twin else x
+                for x in self._links
+            ]
 
-    def _gain(self, link: Part) -> float:
-        """How much likelier its tracks are with it than without, as a logarithm."""
-        assert link.growth
-        own, floor = link.growth.own, self._settings.noise**2
-        gains = np.log((link.growth.travel[own] ** 2 + floor) / (link.growth.errors[own] ** 2 + floor))
-        return float(gains.clip(0) @ self._weights[own]) * self._settings.grounded ** (
-            link.parent is self._ground
-        )
+    def _twins(self, known: Link, link: Link) -> bool:
+        return link.parent in (known, known.parent) and self._evidence.coaxial(known, link)
 
-    def _sound(self, link: Part) -> bool:
-        assert link.growth
-        growth, settings = link.growth, self._settings
-        turns = growth.chain.axes[0].type == "prismatic" or np.ptp(growth.chain.values) > settings.least_turn
-        vouched = self._movers.vouched[growth.own].sum() >= settings.least_tracks / 2
-        return bool(
-            turns
-            and np.quantile(growth.travel[growth.own], 0.8) > settings.least_travel
-            and growth.own.sum() >= settings.least_tracks
-            and growth.contrast > settings.least_contrast
-            and (vouched or growth.shown.mean() > settings.lasting)
-        )
+    def _whole(self, link: Link) -> Array:
+        """Its tracks with the rest of their patches, which its joint may not have explained."""
+        shared = [patch for patch in self._patches if (patch & link.own).sum() > 0.2 * link.own.sum()]
+        return np.asarray(np.any([link.own, *shared], axis=0))
+
+    def _reconciled(self, known: Link, link: Link) -> Link | None:
+        """The known link, given that another has turned up on the same hinge."""
+        grower = replace(self._grower, left=self._movers.travel)
+        if (known.shown & link.shown).sum() < 0.5 * link.shown.sum():
+            # It is the same link from its other side.
+            both = known.own | link.own
+            joined = grower.sprout(both, known.parent)
+            return joined if joined and min(joined.own[x.own].mean() for x in (known, link)) > 0.6 else None
+        if known.parent is self._ground:
+            # Both lie on a table, and it is each other that they are hinged to.
+            carried = grower.pair(self._whole(link), known.own)
+            return carried if carried and carried.turns else None
+        return None

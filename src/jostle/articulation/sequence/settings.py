@@ -35,6 +35,17 @@ class LinkSettings:
     least_tracks: int = 10
     least_contrast: float = 4.0
     """A link's travel as a multiple of its error. A hand's is less, unless it holds on tight."""
+    hinge_contrast: float = 7.0
+    slide_contrast: float = 14.0
+    """The same, for a link that is never seen let go of."""
+    later_contrast: float = 10.0
+    """The same, for links after the first: the scraps that a link leaves also seem hinged to it."""
+    hand: float = 140.0
+    """In [px]: how far a hand near the camera reaches into the picture."""
+    askew: float = np.radians(30)
+    """Two hinges are one if they are no more askew than this in [rad]..."""
+    touch: float = 30.0
+    """...and this near each other in [px]."""
     least_turn: float = np.radians(10)
     least_travel: float = 3.5
     """In [px], as a root mean square about a track's middle. Any thing rocks a little when touched."""
@@ -42,8 +53,8 @@ class LinkSettings:
     """Share of the keyframes that must show a link that nothing vouches for. Hands come and go."""
     minor: float = 0.04
     """Share of the best link's gain, below which another is a reflection, a shadow or a cable."""
-    touch: float = 30.0
-    """In [px]: the gap up to which one patch may hang on another."""
+    reach: float = 80.0
+    """In [px]: the gap up to which one patch may hang on another. A hand may hide the joint."""
     grounded: float = 1.12
     """A joint to the background counts this much more: two drawers slide on each other too."""
     most_links: int = 12

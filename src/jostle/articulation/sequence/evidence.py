@@ -1,0 +1,89 @@
+"""What speaks for a link: how much it explains, and whether it is a hand after all."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from jostle.articulation.sequence.movers import Movers
+from jostle.articulation.sequence.parts import Link, Part
+from jostle.articulation.sequence.settings import LinkSettings
+from jostle.runtime.arrays import Array
+from jostle.sensing.tracks import Tracks
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    tracks: Tracks
+    movers: Movers
+    settings: LinkSettings
+
+    @cached_property
+    def weights(self) -> Array:
+        """How much each mover counts: by its life, its sharpness and its distance from the limbs."""
+        members = self.movers.members
+        lives = self.tracks.seen[:, members].sum(axis=0)
+        return np.asarray(lives * (1.2 - self.tracks.edginess[members]) * self.movers.merit**2)
+
+    def gain(self, own: Array, before: Array, after: Array) -> float:
+        """How much likelier some movers are with errors `after` than `before`, as a logarithm."""
+        floor = self.settings.noise**2
+        gains = np.log((before[own] ** 2 + floor) / (after[own] ** 2 + floor))
+        return float(np.fmax(gains, 0) @ self.weights[own])
+
+    def sound(self, link: Link) -> bool:
+        """Whether its joint moves far enough, fits well enough, and is not a limb's."""
+        settings = self.settings
+        return bool(
+            (not link.turns or np.ptp(link.chain.values) > settings.least_turn)
+            and np.quantile(link.travel[link.own], 0.8) > settings.least_travel
+            and link.own.sum() >= settings.least_tracks
+            and link.contrast > settings.least_contrast
+            and (self.movers.vouched[link.own].sum() >= settings.least_tracks or self._no_limb(link))
+        )
+
+    def sure(self, link: Link) -> bool:
+        """False for one stroke of a slide that is always held, near the border: a reach looks the same."""
+        if link.turns or self.movers.vouched[link.own].sum() >= self.settings.least_tracks:
+            return True
+        values = link.chain.values[:, 0]
+        returns = abs(values[-1]) < 0.7 * np.ptp(values)
+        return bool(returns or np.median(self.movers.way[link.own]) > self.settings.hand)
+
+    def label(self, part: Part) -> int:
+        """The link that the user painted it as, or 0."""
+        own = np.isin(self.movers.members, part.members)
+        return int(np.bincount(self.movers.label[own], self.weights[own], minlength=1).argmax())
+
+    def coaxial(self, a: Link, b: Link) -> bool:
+        """Whether two hinges lie on one line in the picture, and lean out of it alike or mirrored."""
+        if not (a.turns and b.turns):
+            return False
+        gaps, leans = [], []
+        for frame in b.moments():
+            start, end = b.hinge_px(self.tracks, frame)
+            stretch = np.linspace(start, end, 20)
+            gaps.append(a.from_hinge(self.tracks, frame, stretch).min())
+            one, other = (x.parent.poses[frame, :3, :3] @ x.chain.axes[0].direction for x in (a, b))
+            leans.append(max(abs(one @ other), abs(one @ (other * (1, 1, -1)))))
+        return bool(np.median(gaps) < self.settings.touch and np.median(leans) > np.cos(self.settings.askew))
+
+    def _no_limb(self, link: Link) -> bool:
+        """For a link that is never seen let go of. Hands come and go, and a reach is nearly straight."""
+        if link.shown.mean() < self.settings.lasting:
+            return False
+        if not link.turns:
+            return link.contrast > self.settings.slide_contrast
+        # A limb turns about a joint on its way to the border. A thing turns about its far end.
+        merits = []
+        for frame in link.moments():
+            seen = self.tracks.seen[frame, self.movers.members] & (
+                self.movers.travel > self.settings.limbs.travel
+            )
+            distances = link.from_hinge(
+                self.tracks, frame, self.tracks.pixels[frame, self.movers.members[seen]]
+            )
+            merits += list(self.movers.merit[seen][np.argsort(distances)[:10]])
+        return bool(link.contrast > self.settings.hinge_contrast and np.mean(merits) > self.settings.core)
