@@ -53,7 +53,7 @@ def wandering(seed, amount=1.0):
 STILL = wandering(0, 0.0)
 
 
-def seen(points, poses, sensor="depth", life=len(TIMES)):
+def seen(points, poses, sensor="depth", life=np.inf):
     """With noise, and each point for so many frames."""
     rng = np.random.default_rng(int(1e6 * abs(points.sum())))
     places = apply(poses, points)
@@ -67,7 +67,7 @@ def seen(points, poses, sensor="depth", life=len(TIMES)):
     return Body.from_tracks(Tracks(pixels, CAMERA, depth if sensor == "depth" else None))
 
 
-def pair(axis, values, sensor="depth", root=STILL, life=len(TIMES)):
+def pair(axis, values, sensor="depth", root=STILL, life=np.inf):
     return [
         seen(plate(-0.065), root, sensor, life),
         seen(plate(0.065), root @ axis.motion(values), sensor, life),

@@ -6,9 +6,8 @@ from jostle.motion.homography import Shifts, fit_homography, local_maps
 from jostle.sensing.tracks import Tracks, across, guessed_camera
 
 BLADE = np.array([[60, 112], [150, 100], [260, 118], [150, 130], [110, 124], [70, 150]])
-MOTIONS = np.array(
-    [cv2.getRotationMatrix2D((150, 120), 3 * n, 1) + [[0, 0, n], [0, 0, 0]] for n in range(20)]
-)
+MOTIONS = np.array([cv2.getRotationMatrix2D((150, 120), 3 * n, 1) for n in range(20)])
+MOTIONS[:, 0, 2] += np.arange(20)
 
 
 def film():

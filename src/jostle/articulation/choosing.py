@@ -17,8 +17,11 @@ _HARDLY = 0.3
 _OVERLOOKED = 8.0
 """Multiple of a joint's error up to which it may hide the motion of a second joint."""
 
-_GAP, _TRAVEL, _ROOT = 1.0, 0.1, 0.25
-"""The costs of a gap of a link's size, of e times the travel, and of a slide that is not on the root."""
+_ANOTHER_TURN = np.radians(8)
+"""Two hinges whose sweeps differ by more are not the same."""
+
+_GAP, _TRAVEL, _ROOT = 1.0, 0.1, 0.1
+"""The costs of a gap of a link's size, of e times the travel, and of a parent that is not the root."""
 
 Relations = Mapping[tuple[int, int], Relation]
 
@@ -44,11 +47,11 @@ def joining_costs(relations: Relations, count: int) -> Array:
 def _cost(relation: Relation, on_root: bool) -> float:
     """Least for a joint that fits tightly, where its links meet, with little travel.
 
-    Two drawers slide on each other as well as on their chest, but they travel farther that way.
+    Two drawers slide on each other as well as on their chest, so a slide prefers the root most.
     """
     if not relation.jointed:
         return np.inf
-    aloft = relation.kind == "prismatic" and not on_root
+    aloft = 0 if on_root else 2.5 if relation.kind == "prismatic" else 1
     costs = np.log(relation.slack), min(relation.gap, 2), np.log1p(relation.travel), aloft
     return float(np.dot((1, _GAP, _TRAVEL, _ROOT), costs))
 
@@ -60,6 +63,9 @@ def _carried(better: Relation, worse: Relation, between: Relation) -> bool:
     """
     if not (between.jointed and worse.chain and better.slack <= worse.slack < _ALIKE * better.slack):
         return False
-    swinging = between.kind == worse.kind == "revolute" and between.slack < _LOOSER * better.slack
+    sweeps = [np.ptp(r.chain.values) for r in (between, better, worse) if r.chain and r.kind == "revolute"]
+    # Or else one of the two rested while both were seen, and the joint between them is just the other's.
+    distinct = len(sweeps) == 3 and min(abs(sweeps[0] - other) for other in sweeps[1:]) > _ANOTHER_TURN
+    swinging = distinct and between.slack < _LOOSER * better.slack
     large = min(better.motion, between.motion) > _OVERLOOKED * worse.error
     return (swinging and large) or _LOOSER * between.slack < better.slack
