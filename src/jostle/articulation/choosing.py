@@ -61,7 +61,9 @@ def _carried(better: Relation, worse: Relation, between: Relation) -> bool:
 
     If the root held one of them, no joint to it would fit the other nearly as well.
     """
-    if not (between.jointed and worse.chain and better.slack <= worse.slack < _ALIKE * better.slack):
+    if not worse.chain or len(worse.chain.roots) == 2:  # Any two turns on a table differ by a turn.
+        return False
+    if not (between.jointed and better.slack <= worse.slack < _ALIKE * better.slack):
         return False
     sweeps = [np.ptp(r.chain.values) for r in (between, better, worse) if r.chain and r.kind == "revolute"]
     # Or else one of the two rested while both were seen, and the joint between them is just the other's.

@@ -70,15 +70,11 @@ def fit_mechanism(
     start = _assembled(bundle, edges) if edges else free_motion(bundle, 0, settings.unrest)[0]
     if len(bundle.owner) == 0:
         return Mechanism(between(start, bundle.frames), [np.empty((0, 3))], np.empty((0, 2)), [])
-    return settle(bundle, start, [relation.sure for _, relation in edges])
-
-
-def settle(bundle: Bundle, start: Chain, sure: list[bool]) -> Mechanism:
-    """The best tree near `start`, which is in the bundle's frames."""
     rough = best_relief(bundle, start, 2.0, steps=10)
     tolerance = max(0.2, 1.5 * rough.error)
     fit = bundle.fit(_pivoted(bundle, rough), tolerance)
     chain = followed(bundle, _pivoted(bundle, fit), tolerance)
+    sure = [relation.sure for _, relation in edges]
     return Mechanism(chain, _all_points(bundle, chain, tolerance), _spread(bundle, fit), sure)
 
 

@@ -28,7 +28,7 @@ class JointSettings:
     unrest: float = 0.8
     """In [px]. A body whose points stray less stands still."""
     least_motion: float = 0.6
-    """In [px]. Tracks drift by as much, so bodies that move less on each other are one."""
+    """In [px]. Tracks drift by as much, so bodies that move less on each other are one. With depth, half."""
     least_contrast: float = 1.5
     """So are bodies that move by less than this many times their own errors."""
     relief: float = 1.25
@@ -49,8 +49,8 @@ class JointSettings:
     """Within this share of its size, an axis is on a link."""
     sure_contrast: float = 2.5
     """A joint is sure if without it the error would be this many times as large..."""
-    sure_motion: float = 0.9
-    """...and larger by this much in [px]..."""
+    sure_travel: float = 6.0
+    """...if it takes its child this far in [px]..."""
     sure_sweep: float = np.radians(6)
     """...if it turns this far in [rad], should it be a hinge..."""
     sure_axis: float = np.radians(15)
@@ -116,7 +116,8 @@ def relate(a: Body, b: Body, settings: JointSettings | None = None) -> Relation:
         return replace(held, chain=replace(held.chain, still=False))
 
     rigid = fair(bundle.fit(carrier, 2 * tolerance, steps=12)).error
-    if _beyond(rigid, noise) < max(settings.least_motion, settings.least_contrast * noise):
+    least = settings.least_motion / (2 if bundle.metric else 1)
+    if _beyond(rigid, noise) < max(least, settings.least_contrast * noise):
         return Relation("rigid", noise, rigid, rigid, sure=True, bundle=bundle)
     hinge, slide = map(fair, best_joints(bundle, carrier, carried, tolerance))
     return judged(bundle, hinge, slide, noise, rigid, settings)
@@ -157,12 +158,13 @@ def judged(
     explained = _beyond(fit.error, noise) < noise + play
     # Between just two states, any motion on a table is a turn about some line.
     proven = apart < settings.touch or _states(fit.chain) > 2
-    clear = rigid > max(settings.sure_contrast * fit.error, fit.error + settings.sure_motion)
+    way = travel(bundle, fit.chain)
+    clear = rigid > settings.sure_contrast * fit.error and way > settings.sure_travel
     # A bowed path may be that of a wide hinge or that of a loose slide.
     doubtful = not near and hinge.error < slide.error and 0.7 < sweep / settings.least_sweep < 1.2
     sure = explained and proven and clear and not doubtful and (not turns or sweep > settings.sure_sweep)
     kind: Kind = fit.chain.axes[0].type if explained and proven else "independent"
-    return Relation(kind, noise, rigid, fit.error, sure, apart, bundle, fit.chain, travel(bundle, fit.chain))
+    return Relation(kind, noise, rigid, fit.error, sure, apart, bundle, fit.chain, way)
 
 
 def _states(chain: Chain) -> int:

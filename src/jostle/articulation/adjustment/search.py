@@ -33,15 +33,16 @@ def free_motion(bundle: Bundle, number: int, unrest: float) -> tuple[Chain, floa
     at_rest = Chain.rigid(np.tile(np.eye(4), (len(bundle.frames), 1, 1)), still=True)
     if len(alone.owner) == 0:
         return at_rest, 0.0
+    # Points that were made from poses are exactly rigid, however wrong the poses are.
+    least = 0.0 if body.perspective else 1.0
     if body.unrest <= unrest:
-        return at_rest, alone.fit(at_rest, 1.0).error
+        return at_rest, max(alone.fit(at_rest, 1.0).error, least)
     if len(alone.owner) < 3:
         return replace(at_rest, still=False), body.jitter
     fit = best_relief(alone, Chain.rigid(chained_poses(alone), still=False), 2.0, steps=12)
     tilts = (fit.chain.roots[1:, :3, :3] @ fit.chain.roots[:-1, :3, :3].swapaxes(1, 2))[:, 2, :2]
     chain = replace(fit.chain, sway=0.5 * float(np.sqrt(np.mean(tilts**2))) + 1e-3, points=None)
-    # Points that were made from poses are exactly rigid, however wrong the poses are.
-    return chain, fit.error if body.perspective else max(fit.error, 1.0)
+    return chain, max(fit.error, least)
 
 
 def best_relief(bundle: Bundle, start: Chain, tolerance: float, steps: int) -> Fit:

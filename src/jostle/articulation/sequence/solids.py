@@ -42,9 +42,9 @@ class SolidSettings:
     """Bodies that are grown."""
     companions: int = 10
     """Tracks that a body starts from."""
-    least_corners: float = 8.0
-    """That a body must explain and no other does. A shadow's outline has fewer..."""
-    least_share: float = 0.06
+    least_corners: float = 10.0
+    """That a body must explain. A shadow's outline has fewer..."""
+    least_share: float = 0.1
     """...or less than this share of what the best moving body has."""
     least_merit: float = 0.5
     """A body whose tracks have less on average is a limb."""
@@ -97,16 +97,21 @@ class _Solids:
                 yield self._motion(self._grown(members, self._moving), self._all, _MOSTLY)
 
     def best(self, motions: list[_Motion]) -> list[_Motion]:
-        """The first of `motions`, and those of the rest that explain enough that no other does."""
+        """The first of `motions`, and those of the rest that explain enough, and enough that no other does.
+
+        Few tracks are a middle link's alone, as one that ends early sees only one of its joints move.
+        """
         kept = list(motions)
         while len(kept) > 1:
             errors = np.array([motion.errors for motion in kept]) / self._tolerance
             misses = np.minimum(errors, 2) ** 2 / 4
             lead = np.sort(misses, axis=0)[1] - misses
             own = (lead * (lead > _CLEARLY) * (errors < 1))[1:] @ self._worth
-            if own.min() >= max(self._settings.least_corners, self._settings.least_share * own.max()):
+            explained = (errors[1:, self._moving] < 1) @ self._worth[self._moving]
+            support = np.sqrt((own + 1e-3) * explained)
+            if support.min() >= max(self._settings.least_corners, self._settings.least_share * support.max()):
                 break
-            del kept[1 + int(np.argmin(own - 1e-3 * misses[1:, self._moving] @ self._worth[self._moving]))]
+            del kept[1 + int(support.argmin())]
         return kept
 
     def refitted(self, motions: list[_Motion]) -> list[_Motion]:
