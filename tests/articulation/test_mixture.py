@@ -15,6 +15,7 @@ from jostle.articulation.mixture.linking import MixtureSettings, are_views
 from jostle.articulation.mixture.paper import PAPER_UPDATES, KeypointStart
 from jostle.articulation.mixture.views import Views
 from jostle.geometry.transforms import apply, from_rotation_translation, rotation_from_vector
+from jostle.runtime.errors import InputWarning
 from jostle.sim.jointed import jointed_object
 from jostle.sim.jointed_film import Film
 
@@ -160,3 +161,16 @@ def test_real_photos_in_any_order(data, name, limit):
     found = infer_joints([frames[n] for n in order])
     assert [(joint.type, joint.sure) for joint in found.joints] == [("revolute", True)]
     assert pivot_error(found, pivots[order]) < limit
+
+
+def test_furniture_is_not_taken_for_walls():
+    film = Film(jointed_object(9), 9, 2)
+    frames = [film.rgbd(number) for number in (0, 1)]
+    found = infer_joints([replace(frame, depth=5 * frame.depth) for frame in frames])
+    assert (axis_errors(found.scaled(1 / 5), film) < (2, 2)).all()
+
+
+def test_a_few_photos_with_no_foreground_are_tracked_with_a_warning():
+    busy = np.random.default_rng(0).integers(255, size=(90, 120, 3), dtype=np.uint8)
+    with pytest.warns(InputWarning, match="give each a mask"):
+        assert not infer_joints([busy, busy]).joints

@@ -50,6 +50,11 @@ def infer_joints(
         found = link_views(head, hint, mixture, rng)
     else:
         found = link_sequence(track(chain(head, rest), sequence.tracking), hint, sequence)
+        if head[0].time is None and len(found.frames) <= mixture.most_views:
+            warn(
+                "These pictures were tracked as a film. If they are separate photos, give each a mask "
+                "as STEM_mask.png, or take them on a plain background."
+            )
     if size is not None and found.metric:
         warn("The size is not used, as the frames' depth gives the scale.")
     return replace(found if size is None else found.sized(size), up=up)

@@ -6,6 +6,7 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
+from jostle.articulation.mixture.furniture import find_furniture
 from jostle.runtime.arrays import Mask, Rgb
 from jostle.runtime.errors import InputError
 from jostle.segmentation.scene import Scene, frame_name
@@ -35,14 +36,16 @@ def photo_foreground(frame: Frame) -> Mask:
     return _checked_mask(frame)
 
 
-def depth_foreground(scene: Scene, camera: Camera) -> Mask:
-    """The cells of the scene's surface that the frame's mask covers, or else all but tables and walls."""
+def depth_foregrounds(scenes: Sequence[Scene], camera: Camera) -> list[Mask]:
+    """The cells of each scene's surface that its frame's mask covers, or else all but tables and walls."""
+    found = find_furniture(scenes) or [scene.objects > 0 for scene in scenes]
+    return [_checked_cells(scene, cells, camera) for scene, cells in zip(scenes, found, strict=True)]
+
+
+def _checked_cells(scene: Scene, cells: Mask, camera: Camera) -> Mask:
     frame, surface = scene.frame, scene.surface
-    cells = (
-        scene.objects > 0
-        if frame.mask is None
-        else _resized(straightened(_checked_mask(frame), camera), surface.depth.shape)
-    )
+    if frame.mask is not None:
+        cells = _resized(straightened(_checked_mask(frame), camera), cells.shape)
     cells = cells & np.isfinite(surface.normals[..., 0])
     if np.count_nonzero(cells) < _FEWEST:
         raise InputError(

@@ -132,4 +132,4 @@ def _spread(scores: Array, means: Samples, margin: float) -> Array:
         return np.asarray(labels)
     keys = np.column_stack([means.points, _FACING * means.normals])
     nearby = labels[known[KDTree(keys[known]).query(keys)[1]]]
-    return np.where(rivals[np.arange(len(labels)), nearby], nearby, labels)
+    return np.asarray(np.where(rivals[np.arange(len(labels)), nearby], nearby, labels))

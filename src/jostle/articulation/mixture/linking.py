@@ -11,7 +11,7 @@ from jostle.articulation.adjustment.sampling import Sampling
 from jostle.articulation.fitting import fit_articulation
 from jostle.articulation.hints import Hint
 from jostle.articulation.mixture.cloud import Cloud
-from jostle.articulation.mixture.foreground import depth_foreground, has_foreground, photo_foreground
+from jostle.articulation.mixture.foreground import depth_foregrounds, has_foreground, photo_foreground
 from jostle.articulation.mixture.gaussians import Mixture, UpdateSettings, maximise
 from jostle.articulation.mixture.growth import GrowingStart
 from jostle.articulation.mixture.paper import PAPER_UPDATES, KeypointStart
@@ -100,6 +100,6 @@ def _clouds(
     if not all(map(_has_depth, frames)):
         return [photo_cloud(frame.rgb, photo_foreground(frame), settings) for frame in frames]
     scenes = [Scene.from_frame(frame, SceneSettings(), rng) for frame in frames]
-    cells = [depth_foreground(scene, camera) for scene in scenes]
+    cells = depth_foregrounds(scenes, camera)
     unit = depth_unit(scenes[0].surface, cells[0], settings)
     return [depth_cloud(scene.surface, own, unit, settings) for scene, own in zip(scenes, cells, strict=True)]
