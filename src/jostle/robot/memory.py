@@ -66,7 +66,7 @@ class Memory:
         rest = self._find_lost(look, self._without_parts(look, look.free.values()), step, shove)
         rest = self._without_arrivals(look, rest, step.before.seen.frame)
         for glimpse in self._without_parts(look, rest):
-            self.things.append(Thing(next(self._ids), glimpse))
+            self.things.append(Thing(next(self._ids), glimpse, glimpse.frame.number))
             look.shown[self.things[-1]] = [glimpse]
             look.changes.new.append(self.things[-1])
         self._absorb_parts(look)
@@ -81,7 +81,9 @@ class Memory:
 
     def verify(self, thing: Thing, changes: Changes) -> None:
         """Note that `thing` has moved as one body. It may be an object that was lost."""
-        lost = [other for other in self.things if other.verified and not other.present]
+        lost = [
+            t for t in self.things if t.verified and not t.present and t.glimpse.frame.number < thing.born
+        ]
         if twin := next((t for t in lost if self._kinship.is_twin(t, thing)), None):
             self._merge(twin, thing, changes)
         thing.verified = True
@@ -108,7 +110,7 @@ class Memory:
         if len(owners) == 1 and owners[0].glimpse.share_on(was) < self._settings.min_carried:
             return []
         whole, *others = sorted(owners, key=lambda thing: (not thing.verified, -len(thing.glimpse.pixels)))
-        for part in others:
+        for part in (part for part in others if whole.id not in part.strangers):
             if turn >= self._kinship.joint_turn or self._kinship.is_part(part.glimpse, whole.glimpse):
                 self._merge(part, whole, look.changes)
         return [thing for thing in owners if thing in self.things]
@@ -197,7 +199,6 @@ class Memory:
         for thing, move in look.moves.items():
             thing.palettes.append(move.before.colours)
             thing.failures.clear()
-            thing.doubted = False
             thing.yaws.append(thing.yaws[-1] + (move.yaw or 0.0))
         for thing in (thing for thing in self.things if thing in look.shown):
             glimpse = joined(look.shown[thing])
@@ -211,6 +212,7 @@ class Memory:
     def _note_strangers(self, look: _Look) -> None:
         for mover, move in look.moves.items():
             if np.linalg.norm(mover.glimpse.centre - move.before.centre) > self._kinship.beside:
+                mover.doubted = False
                 for thing in look.shown.keys() - look.moves.keys() - {*look.changes.new}:
                     thing.strangers.add(mover.id)
 

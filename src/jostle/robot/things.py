@@ -23,6 +23,8 @@ class Thing:
     id: int
     glimpse: Glimpse
     """The latest."""
+    born: int = 0
+    """The number of the look that first showed it."""
     present: bool = True
     """False once its place was seen without it."""
     shown: bool = True
