@@ -54,7 +54,7 @@ def test_missing_library_is_created_only_on_request(tmp_path):
 @pytest.mark.parametrize(
     ("spoil", "cause"),
     [
-        (lambda path: run_sql(path, "PRAGMA user_version = 2"), "format version 2"),
+        (lambda path: run_sql(path, "PRAGMA user_version = 3"), "format version 3"),
         (lambda path: run_sql(path, "PRAGMA application_id = 0"), "not a jostle library"),
         (lambda path: path.write_bytes(b"\xff\xd8" * 999), "not a jostle library"),
         (lambda path: path.write_bytes(b"\n"), "not a jostle library"),

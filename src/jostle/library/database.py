@@ -9,7 +9,7 @@ from pathlib import Path
 from jostle.runtime.errors import LibraryError
 
 APPLICATION_ID = int.from_bytes(b"Jstl", "big")
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 _PATIENCE_S = 60
 """How long to wait for another process to finish writing."""
@@ -17,7 +17,7 @@ _PATIENCE_S = 60
 # AUTOINCREMENT, so that an id never means two views: open libraries keep what they know by id.
 _SCHEMA = (
     f"PRAGMA application_id = {APPLICATION_ID}",
-    f"PRAGMA user_version = {FORMAT_VERSION}",
+    "PRAGMA user_version = 1",
     "CREATE TABLE objects (id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE)",
     """CREATE TABLE views (
         id INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -31,6 +31,13 @@ _SCHEMA = (
     """CREATE TABLE looks (
         view INTEGER PRIMARY KEY REFERENCES views ON DELETE CASCADE,
         fingerprint TEXT NOT NULL, model BLOB NOT NULL)""",
+)
+
+_UPGRADE = (
+    """CREATE TABLE joints (
+        object INTEGER PRIMARY KEY REFERENCES objects ON DELETE CASCADE,
+        facts TEXT NOT NULL)""",
+    "PRAGMA user_version = 2",
 )
 
 _NO_LIBRARY = "is not a jostle library. The library comes first, and `jostle learn` makes one"
@@ -87,6 +94,17 @@ class Database:
                 self._connection.execute("BEGIN IMMEDIATE" if writes else "BEGIN")
                 yield self._connection
 
+    def version(self) -> int:
+        """Of the format."""
+        with self.transaction() as connection:
+            return int(connection.execute("PRAGMA user_version").fetchone()[0])
+
+    def upgrade(self) -> None:
+        """Only a file that gets joints needs this. Until then earlier releases can read it."""
+        with self.transaction(writes=True) as connection:
+            for statement in _UPGRADE if self.version() < FORMAT_VERSION else ():
+                connection.execute(statement)
+
     def revision(self) -> tuple[int, int]:
         """Differs from before once anybody has written."""
         with self.transaction() as connection:
@@ -129,8 +147,7 @@ class Database:
         with self.transaction() as connection:
             if connection.execute("PRAGMA application_id").fetchone()[0] != APPLICATION_ID:
                 raise LibraryError(f"{self.label} {_NO_LIBRARY}.")
-            version = connection.execute("PRAGMA user_version").fetchone()[0]
-            if version > FORMAT_VERSION:
+            if (version := self.version()) > FORMAT_VERSION:
                 raise LibraryError(
                     f"{self.label} has format version {version}, and this jostle reads up to "
                     f"{FORMAT_VERSION}. Install a newer jostle."

@@ -1,8 +1,11 @@
 """Views as ordinary files, which `learn` reads back without loss."""
 
+from __future__ import annotations
+
 import json
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -16,9 +19,14 @@ from jostle.library.encoding import view_facts
 from jostle.library.library import Library
 from jostle.recognition.view import View
 from jostle.runtime.errors import InputError
+from jostle.runtime.limits import MAX_MESH_BYTES
 from jostle.sensing.frame import Frame
 
+if TYPE_CHECKING:
+    from jostle.articulation.results import Articulation
+
 _FACTS = ".view.json"
+_JOINTS = "links.json"
 _DEPTH = ".depth.npy"
 
 _POINTS_A_VIEW = 50_000
@@ -38,6 +46,8 @@ def export_objects(library: Library, names: Sequence[str], out: Path) -> dict[st
         for number, view in enumerate(views):
             _write_view(folder / f"{number}.png", name, view)
         _write_points(folder / "points.ply", views)
+        if articulation := library.articulation(name):
+            _write_joints(folder, name, articulation)
     return folders
 
 
@@ -60,6 +70,22 @@ def read_exported(shot: Shot) -> tuple[str, View]:
     except InputError as error:
         raise InputError(f"{shot.path}: {error}") from error
     return facts.name, View(frame.rgb, mask, frame.depth, frame.camera, facts.width_m, transform)
+
+
+def read_exported_joints(folder: Path) -> Articulation | None:
+    from jostle.formats.documents import read_text
+    from jostle.library.joints_file import parse_joints
+
+    path = folder / _JOINTS
+    return parse_joints(read_text(path, MAX_MESH_BYTES), str(path)) if path.exists() else None
+
+
+def _write_joints(folder: Path, name: str, articulation: Articulation) -> None:
+    from jostle.library.joints_file import joints_text
+
+    (folder / _JOINTS).write_text(joints_text(articulation) + "\n", encoding="utf-8")
+    articulation.write_urdf(folder / "model.urdf", name)
+    articulation.write_mjcf(folder / "model.xml", name)
 
 
 def _write_view(picture: Path, name: str, view: View) -> None:

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from jostle.formats.references import Reference
-from jostle.library.exchange import is_exported, read_exported
+from jostle.library.exchange import is_exported, read_exported, read_exported_joints
 from jostle.library.library import Library
 from jostle.library.shelving import PreparedView
 from jostle.library.store import check_name
@@ -43,9 +43,11 @@ def learn_references(
 ) -> Iterator[str]:
     """Learn the references in order, giving an object's name each time that views of it are stored."""
     prepared = batch.map(partial(_prepare, library, hints), references, "Learning", len(references))
-    for (name, _), group in groupby(prepared, lambda ready: (ready.name, ready.origin)):
+    for (name, origin), group in groupby(prepared, lambda ready: (ready.name, ready.origin)):
         together = list(group)
         library.add_prepared(name, [ready.view for ready in together])
+        if origin.is_dir() and (articulation := read_exported_joints(origin)):
+            library.set_articulation(name, articulation)
         batch.remarks += [remark for ready in together for remark in ready.remarks]
         yield name
 

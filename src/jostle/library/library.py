@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
-from typing import TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 
 from jostle.library.index import Index
 from jostle.library.naming import NameIndex
@@ -24,6 +24,9 @@ from jostle.runtime.errors import InputError
 from jostle.sensing.frame import Frame, as_frame
 
 Finder: TypeAlias = Callable[[Recogniser, Frame, float | None, Collection[str] | None], list[Detection]]
+
+if TYPE_CHECKING:
+    from jostle.articulation.results import Articulation
 
 
 class Library:
@@ -124,6 +127,21 @@ class Library:
         _check_score(min_score)
         return self._index.current().explain(straight(as_frame(rgb)), name, min_score)
 
+    def articulation(self, name: str) -> Articulation | None:
+        """An object's links and joints, if it has any."""
+        self.require(name)
+        if (text := self._store.joints(name)) is None:
+            return None
+        from jostle.library.joints_file import parse_joints  # pydantic is slow to load.
+
+        return parse_joints(text, f"{self._store.label}: the record of the joints of {name!r}")
+
+    def set_articulation(self, name: str, articulation: Articulation) -> None:
+        """Keep links and joints with an object, in place of any that it had."""
+        from jostle.library.joints_file import joints_text
+
+        self._store.put_joints(name, joints_text(articulation))
+
     def require(self, *names: str) -> None:
         """Raise `UnknownObjectError` unless there is an object of each name."""
         for name in names:
@@ -138,12 +156,14 @@ class Library:
             self._store.rename(old, new)
 
     def merge(self, source: str, into: str) -> None:
-        """Make the views of `source` views of `into`, which keeps its name and its frame."""
+        """Make the views of `source` views of `into`, which keeps its name, its frame and any joints."""
         if source == into:
             raise InputError(f"{source!r} cannot be merged into itself. Name two objects.")
         with self._store.transaction(writes=True):
             self.require(into)
             self.add_prepared(into, [self.prepare(view) for view in self.views(source)])
+            if (joints := self._store.joints(source)) and not self._store.joints(into):
+                self._store.put_joints(into, joints)
             self._store.delete_object(source)
 
     def remove(self, *names: str) -> None:

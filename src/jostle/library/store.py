@@ -84,6 +84,19 @@ class Store(Database):
             query = f"INSERT OR REPLACE INTO {table} SELECT id, ?, ? FROM views WHERE id = ?"
             connection.execute(query, [fingerprint, model, view_id])
 
+    def joints(self, name: str) -> str | None:
+        query = "SELECT CAST(facts AS TEXT) FROM joints JOIN objects o ON object = o.id WHERE name = ?"
+        with self.transaction() as connection:
+            row = connection.execute(query, [name]).fetchone() if self.version() > 1 else None
+        return row[0] if row else None
+
+    def put_joints(self, name: str, facts: str) -> None:
+        query = "INSERT OR REPLACE INTO joints SELECT id, ? FROM objects WHERE name = ?"
+        with self.transaction(writes=True) as connection:
+            self.require(name)
+            self.upgrade()
+            connection.execute(query, [facts, name])
+
     def delete_view(self, view_id: int) -> None:
         with self.transaction(writes=True) as connection:
             connection.execute("DELETE FROM views WHERE id = ?", [view_id])

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TypeAlias
 
+from jostle.articulation.results import Articulation
 from jostle.discovery.results import LearnedObject
 from jostle.recognition.naming.namer import Match
 from jostle.recognition.view import View
@@ -22,6 +23,8 @@ class ExploredObject(LearnedObject):
     """In the library, earlier runs included."""
     coverage: float
     """From 0 for one view, to 1 for all the way round."""
+    articulation: Articulation | None = None
+    """Its links and joints, if the library has any."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,6 +73,16 @@ class Learned:
 
 
 @dataclass(frozen=True, eq=False)
+class Jointed:
+    """The parts of a thing have kept to one joint, however they were pushed."""
+
+    thing: int
+    articulation: Articulation
+    frames: tuple[Frame, ...]
+    """The looks that it was fitted to."""
+
+
+@dataclass(frozen=True, eq=False)
 class Recognised:
     """What a thing is taken for, from all that was seen of it so far."""
 
@@ -89,5 +102,5 @@ class Finished:
     exploration: Exploration
 
 
-Event: TypeAlias = Observed | Planned | Pushed | Learned | Recognised | Finished
+Event: TypeAlias = Observed | Planned | Pushed | Learned | Jointed | Recognised | Finished
 Listener: TypeAlias = Callable[[Event], None]

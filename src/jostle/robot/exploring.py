@@ -17,11 +17,13 @@ from jostle.robot.events import (
     Exploration,
     ExploredObject,
     Finished,
+    Jointed,
     Listener,
     Observed,
     Planned,
     Pushed,
 )
+from jostle.robot.jointing import Jointer
 from jostle.robot.learning import Learner
 from jostle.robot.looking import Watcher
 from jostle.robot.memory import Memory
@@ -88,6 +90,7 @@ class _Run:
         self._watcher = Watcher(robot, self._workspace, stages.method, stages.looking, rng)
         self._memory = Memory(stages.memory)
         self._blind = stages.blind_spots and BlindSpots(self._workspace, robot.arms, stages.blind_spots)
+        self._jointer = stages.jointing and Jointer(stages.planner, stages.jointing)
         self._pushes = 0
         self._agenda = Agenda(stages.planner, stages.max_failures)
 
@@ -123,6 +126,8 @@ class _Run:
         setting = Setting(self._robot, self._workspace, watcher.table, self._memory.present, watcher.eye)
         if self._blind:
             setting = replace(setting, blind_spots=self._blind.points)
+        if self._jointer and (task := self._jointer.next_task(setting)):
+            return task
         return self._agenda.next_task(setting, study.wants, lambda thing: watcher.shows(thing.glimpse))
 
     def _push(self, thing: Thing, plan: Plan) -> Changes:
@@ -146,6 +151,8 @@ class _Run:
     def _look(self, shove: Shove | None = None) -> Changes:
         step, shown = self._watcher.look(), [thing for thing in self._memory.present if thing.shown]
         changes, frame = self._memory.update(step, shove, self._watcher), step.after.seen.frame
+        for pair in self._jointer.notice(changes) if self._jointer else ():
+            changes.linkages.append(pair.as_linkage(self._memory.bind(pair.latest, changes)))
         if self._blind:
             lost = [thing.glimpse for thing in shown if not thing.shown and not thing.verified]
             self._blind.update(frame, self._watcher.table, self._memory.present, lost)
@@ -154,6 +161,8 @@ class _Run:
             if thing.glimpse.frame is frame:
                 labels.ravel()[thing.glimpse.pixels] = thing.id
         self.emit(Observed(frame, labels, tuple(move.thing.id for move in changes.moves)))
+        for thing, articulation, glimpses, _ in changes.linkages:
+            self.emit(Jointed(thing.id, articulation, tuple(glimpse.frame for glimpse in glimpses)))
         return changes
 
 

@@ -6,6 +6,7 @@ import math
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
+from jostle.articulation.results import Articulation
 from jostle.discovery.identity import IdentitySettings, identify
 from jostle.discovery.learning import next_free
 from jostle.discovery.results import Sighting
@@ -18,7 +19,7 @@ from jostle.recognition.view import View
 from jostle.robot.coverage import coverage, turned
 from jostle.robot.events import ExploredObject, Learned, Listener, Recognised
 from jostle.robot.glimpses import Glimpse
-from jostle.robot.things import Changes, Move, Thing
+from jostle.robot.things import Changes, Linkage, Move, Thing, yaw_of
 from jostle.runtime.arrays import Transform
 from jostle.runtime.errors import InputError
 
@@ -59,6 +60,7 @@ class Learner:
         self._old_names = library.names
         self._entries: dict[Thing, _Entry] = {}
         self._asked: set[Thing] = set()
+        self._articulations: dict[Thing, Articulation] = {}
         self._restarts: dict[Thing, int] = {}
         """The pushes that each thing had had when it last came apart."""
 
@@ -75,10 +77,14 @@ class Learner:
                 self._entries[whole] = replace(self._entries.pop(part), T_object_world=None, yaws=[])
             self._forget(part)
         for thing in changes.split:
-            if thing.pushes < self._settings.max_restarts * self._settings.max_pushes:
+            if not thing.jointed and thing.pushes < self._settings.max_restarts * self._settings.max_pushes:
                 self._forget(thing)
                 self._restarts[thing] = thing.pushes
+        for linkage in changes.linkages:
+            self._learn_linkage(linkage)
         for move in changes.moves:
+            if any(move.thing is linkage.thing for linkage in changes.linkages):
+                continue
             if move.thing.verified and (move.thing in self._entries or self._is_convincing(move)):
                 self._learn(move, clean_before=move.thing not in changes.split)
 
@@ -98,14 +104,37 @@ class Learner:
         if entry is None or entry.new:
             self._recognise(thing)
         if thing not in self._entries:
-            name = next_free("object", [*self._library.names, *(e.name for e in self._entries.values())])
-            entry = self._entries[thing] = _Entry(name, True, Track())
+            entry = self._new_entry(thing)
             del thing.yaws[:-2]  # The planner takes these for the sides that the entry has.
             if clean_before:
                 self._add(thing, move.before, thing.yaws[-2])
             pose = entry.T_object_world
             entry.T_object_world = None if T is None or pose is None else pose @ inverse(T)
         self._add(thing, thing.glimpse, thing.yaws[-1])
+
+    def _learn_linkage(self, linkage: Linkage) -> None:
+        """Afresh, as views of single links may have been stored. Poses are those of the base link."""
+        thing, entry = linkage.thing, self._entries.get(linkage.thing)
+        if entry is None or entry.new:
+            self._forget(thing)
+            entry, first = self._new_entry(thing), None
+            thing.yaws, self._restarts[thing] = list(map(yaw_of, linkage.poses)), thing.pushes
+            for glimpse, T, yaw in zip(linkage.glimpses, linkage.poses, thing.yaws, strict=True):
+                entry.T_object_world = None if first is None else first @ inverse(T)
+                self._add(thing, glimpse, yaw)
+                first = first if entry.T_object_world is None else entry.T_object_world @ T
+        self._articulations[thing] = linkage.articulation
+        self._store_joints(thing)
+
+    def _store_joints(self, thing: Thing) -> None:
+        """They wait for the entry's first view."""
+        if self._entries[thing].track.views and thing in self._articulations:
+            self._library.set_articulation(self._entries[thing].name, self._articulations.pop(thing))
+
+    def _new_entry(self, thing: Thing) -> _Entry:
+        name = next_free("object", [*self._library.names, *(e.name for e in self._entries.values())])
+        self._entries[thing] = _Entry(name, True, Track())
+        return self._entries[thing]
 
     def _add(self, thing: Thing, glimpse: Glimpse, yaw: float) -> None:
         """Store a view, unless it is cut off or shows nothing new."""
@@ -122,18 +151,20 @@ class Learner:
             all_alike = glimpse.is_round or turned(entry.yaws) >= 1
             is_new = apart >= self._settings.min_turn or (all_alike and thing.pushes >= len(entry.yaws))
         with suppress(InputError):  # There is nothing to learn in a view that is too small.
-            if is_new and (stored := self._stored(entry, view, glimpse)):
+            if is_new and (stored := self._stored(thing, view, glimpse)):
                 entry.T_object_world = _in_world(stored.T_object_view, glimpse)
                 entry.track.views.append(stored)
                 entry.track.sightings.append(_sighting(glimpse, stored.T_object_view))
                 entry.yaws.append(yaw)
+                self._store_joints(thing)
                 self._emit(Learned(self._object(thing), stored))
 
-    def _stored(self, entry: _Entry, view: View, glimpse: Glimpse) -> View | None:
+    def _stored(self, thing: Thing, view: View, glimpse: Glimpse) -> View | None:
         """`view` as the library keeps it, if it does. It seeks a lost pose if the last view has one."""
+        entry = self._entries[thing]
         views = entry.track.views
         if entry.T_object_world is None and views:
-            if views[-1].T_object_view is not None and not glimpse.is_round:
+            if views[-1].T_object_view is not None and not (glimpse.is_round or thing.jointed):
                 added = self._library.add_prepared(entry.name, [self._library.prepare(view)])
                 return self._library.views(entry.name)[-1] if added else None
             view = replace(view, T_object_view=None)
@@ -159,7 +190,7 @@ class Learner:
             self._library.merge(own.name, found.name)
         track = Track([*earlier, _sighting(glimpse, T)], self._library.views(found.name))
         self._entries[thing] = _Entry(found.name, False, track, _in_world(T, glimpse), [])
-        thing.verified = True
+        thing.verified, thing.jointed = True, thing.jointed or bool(self._library.articulation(found.name))
         match = Match(found.name, found.score)
         self._emit(Recognised(thing.id, thing.pushes, (match,), glimpse.frame, glimpse.mask))
 
@@ -171,9 +202,8 @@ class Learner:
     def _object(self, thing: Thing) -> ExploredObject:
         entry = self._entries[thing]
         sightings, views = tuple(entry.track.sightings), entry.track.views
-        return ExploredObject(
-            entry.name, entry.new, sightings, thing.id, len(views), coverage(entry.track.views)
-        )
+        joints = self._library.articulation(entry.name)
+        return ExploredObject(entry.name, entry.new, sightings, thing.id, len(views), coverage(views), joints)
 
 
 def _in_world(T_object_camera: Transform | None, glimpse: Glimpse) -> Transform | None:

@@ -10,13 +10,14 @@ from typing import Any
 import numpy as np
 
 from jostle.discovery.following import Step
-from jostle.geometry.transforms import apply, inverse, rotation_angle
+from jostle.geometry.transforms import apply, rotation_angle
 from jostle.robot.completion import Completion
 from jostle.robot.finding import FindingSettings, find_again
 from jostle.robot.glimpses import Glimpse, glimpses_of, joined
 from jostle.robot.kinship import Kinship
 from jostle.robot.looking import Watcher
-from jostle.robot.things import Changes, Move, Shove, Thing
+from jostle.robot.shifts import Shift, shifts_of
+from jostle.robot.things import Changes, Move, Shove, Thing, owner
 from jostle.runtime.arrays import Transform
 from jostle.sensing.frame import Frame
 
@@ -61,7 +62,9 @@ class Memory:
         """Give every hypothesis of `step.after` to a thing."""
         after = glimpses_of(step.after.seen)
         look = _Look({number: glimpse for number, glimpse in after.items() if watcher.is_on_table(glimpse)})
-        self._follow_moves(look, step, shove)
+        shifts = shifts_of(step, look.free)
+        look.changes.shifts.extend(shifts.values())
+        self._follow_moves(look, shifts, shove)
         self._keep_places(look, step)
         rest = self._find_lost(look, self._without_parts(look, look.free.values()), step, shove)
         rest = self._without_arrivals(look, rest, step.before.seen.frame)
@@ -88,14 +91,23 @@ class Memory:
             self._merge(twin, thing, changes)
         thing.verified = True
 
-    def _follow_moves(self, look: _Look, step: Step[Any], shove: Shove | None) -> None:
-        before = glimpses_of(step.before.seen) if step.moved else {}
-        numbers = look.free.keys() & before.keys() & {*step.moved}
-        for number in sorted(numbers, key=lambda n: -len(look.free[n].pixels)):
-            was, now, T = before[number], look.free[number], _world_motion(step, number)
-            known = step.after.places[number].rotation_known and not now.is_round
-            if not (known or (shove is not None and shove.may_have_reached(was))):
+    def bind(self, links: list[Glimpse], changes: Changes) -> Thing:
+        """Make one jointed thing of those that have the `links`."""
+        whole, *parts = sorted({owner(link, self.present) for link in links}, key=lambda thing: thing.id)
+        whole.glimpse, whole.verified, whole.jointed = joined(links), True, True
+        for part in parts:
+            self._merge(part, whole, changes)
+        changes.moves[:] = [move for move in changes.moves if move.thing not in parts]
+        return whole
+
+    def _follow_moves(self, look: _Look, shifts: dict[int, Shift], shove: Shove | None) -> None:
+        for number, (was, now, T, moved, known) in shifts.items():
+            if not (moved and (known or (shove is not None and shove.may_have_reached(was)))):
                 continue  # Depth that flickers on a plain face can pass for a move.
+            if thing := self._jointed_at(was):
+                look.moves[thing] = Move(thing, thing.glimpse, None)
+                look.shown.setdefault(thing, []).append(look.free.pop(number))
+                continue
             for thing, part in _shared_out(now, self._movers(look, was, now, known * rotation_angle(T)), T):
                 look.moves[thing] = Move(thing, _earlier(thing, was), T if known else None)
                 look.shown[thing] = [part]
@@ -118,6 +130,9 @@ class Memory:
     def _keep_places(self, look: _Look, step: Step[Any]) -> None:
         """A hypothesis that stood still is what was there."""
         for number in [n for n in look.free if n in step.before.places and n not in step.moved]:
+            if thing := self._jointed_at(look.free[number]):
+                look.shown.setdefault(thing, []).append(look.free.pop(number))
+                continue
             owners = self._at(glimpse := look.free[number])
             if not (still := [thing for thing in owners if thing not in look.moves]):
                 self._note_splits(look, owners, glimpse, glimpse)
@@ -225,7 +240,7 @@ class Memory:
         for thing, was in earlier.items():
             if (now := thing.glimpse) is was or not shove.may_have_reached(was):
                 continue
-            if any(kinship.shed(was, now, piece.glimpse) for piece in pieces if piece is not thing):
+            if any(kinship.shed(was, now, t.glimpse) for t in pieces if t is not thing):
                 look.changes.split.append(thing)
             grew = thing not in look.moves and now.area > (1 + kinship.max_growth) * was.area
             thing.doubted |= grew or any(gone.gap_to(now) < kinship.beside for gone in lost)
@@ -239,6 +254,11 @@ class Memory:
                 (t for t in look.shown if thing.glimpse.share_behind(t.glimpse) > least), None
             )
         self.things = [thing for thing in self.things if thing.present or thing.verified or thing.failures]
+
+    def _jointed_at(self, glimpse: Glimpse) -> Thing | None:
+        """The jointed thing that `glimpse` is a link of, however that moves."""
+        jointed = (thing for thing in self.present if thing.jointed)
+        return next((t for t in jointed if glimpse.share_on(t.glimpse) > self._settings.min_shared), None)
 
     def _at(self, glimpse: Glimpse) -> list[Thing]:
         """The things that lie in `glimpse`, or else the one that it lies in."""
@@ -261,12 +281,3 @@ def _shared_out(glimpse: Glimpse, things: list[Thing], T: Transform) -> list[tup
 def _earlier(thing: Thing, was: Glimpse) -> Glimpse:
     """How `thing` looked before it moved: as the motion showed, unless that took a neighbour along."""
     return was if was.share_on(thing.glimpse) > _ALONE else thing.glimpse
-
-
-def _world_motion(step: Step[Any], number: int) -> Transform:
-    """Of one body, with the camera's own motion taken from the pictures."""
-    before, after = step.before, step.after
-    T_after_before = after.places[number].T_now_start @ inverse(before.places[number].T_now_start)
-    T_before_after = before.T_camera_first @ inverse(after.T_camera_first)
-    T_world_before = before.seen.frame.T_world_camera
-    return np.asarray(T_world_before @ T_before_after @ T_after_before @ inverse(T_world_before))

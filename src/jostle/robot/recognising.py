@@ -63,7 +63,15 @@ class Recogniser:
     def objects(self) -> list[ExploredObject]:
         """The things that have a match, each under its best."""
         return [
-            ExploredObject(match.name, False, tuple(seen.sightings), thing.id, len(views), coverage(views))
+            ExploredObject(
+                match.name,
+                False,
+                tuple(seen.sightings),
+                thing.id,
+                len(views),
+                coverage(views),
+                self._library.articulation(match.name),
+            )
             for thing, seen in self._evidence.items()
             for match in self._matches(thing)[:1]
             if match.score >= self._library.settings.naming.min_score and (thing.present or thing.verified)

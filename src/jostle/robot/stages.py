@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from jostle.robot.blind_spots import BlindSpotSettings
+from jostle.robot.jointing import JointingSettings
 from jostle.robot.kinship import Kinship
 from jostle.robot.learning import LearningSettings
 from jostle.robot.looking import LookingSettings
@@ -26,6 +27,8 @@ class Stages:
     memory: MemorySettings = field(default_factory=MemorySettings)
     blind_spots: BlindSpotSettings | None = field(default_factory=BlindSpotSettings)
     """With None, nothing is pushed to see what is behind it."""
+    jointing: JointingSettings | None = field(default_factory=JointingSettings)
+    """With None, parts that move differently are two objects."""
     planner: Planner = field(default_factory=TurningPlanner)
     pushing: PushSettings = field(default_factory=PushSettings)
     learning: LearningSettings = field(default_factory=LearningSettings)
@@ -45,6 +48,7 @@ class Stages:
             looking=LookingSettings(border=0.5, follow=1.0),
             memory=MemorySettings(kinship=Kinship.by_motion_alone(), completion=None, finding=None),
             blind_spots=None,
+            jointing=None,
             planner=CentralPlanner(),
             learning=LearningSettings(coverage=math.inf, max_pushes=20, min_turn=0.0),
             recognition=RecognitionSettings(sure_score=math.inf, fading=0.0),

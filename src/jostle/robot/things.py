@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 
+from jostle.articulation.results import Articulation
 from jostle.robot.glimpses import Glimpse
 from jostle.robot.pushing import Push
+from jostle.robot.shifts import Shift
 from jostle.runtime.arrays import Array, Points, Transform
 
 _CLEAR_TURN = math.radians(20)
@@ -33,6 +36,8 @@ class Thing:
     """What stood in front of most of it, if the latest look showed none."""
     verified: bool = False
     """Whether it has moved as one body, or was surely recognised."""
+    jointed: bool = False
+    """Whether its parts were shown to hang on a joint."""
     doubted: bool = False
     """Whether it may have taken in another thing since it last moved."""
     pushes: int = 0
@@ -57,6 +62,11 @@ class Thing:
     def likeness(self, glimpse: Glimpse) -> float:
         """Of their colours, from 0 to 1."""
         return max(float(colours @ glimpse.colours) for colours in (self.glimpse.colours, *self.palettes))
+
+
+def owner(part: Glimpse, things: Sequence[Thing]) -> Thing:
+    """The thing that has most of `part`."""
+    return max(things, key=lambda thing: part.share_on(thing.glimpse))
 
 
 class Shove(NamedTuple):
@@ -86,8 +96,22 @@ class Move(NamedTuple):
     @property
     def yaw(self) -> float | None:
         """In [rad]."""
-        T = self.T_after_before
-        return None if T is None else math.atan2(T[1, 0] - T[0, 1], T[0, 0] + T[1, 1])
+        return None if self.T_after_before is None else yaw_of(self.T_after_before)
+
+
+def yaw_of(T: Transform) -> float:
+    """In [rad], of a motion in the world's frame."""
+    return math.atan2(T[1, 0] - T[0, 1], T[0, 0] + T[1, 1])
+
+
+class Linkage(NamedTuple):
+    """A thing that was shown to have a joint, and the looks that showed it."""
+
+    thing: Thing
+    articulation: Articulation
+    glimpses: list[Glimpse]
+    poses: list[Transform]
+    """Each takes the base link from the first glimpse to another, in the world's frame."""
 
 
 @dataclass(frozen=True)
@@ -95,8 +119,11 @@ class Changes:
     """What one look showed."""
 
     moves: list[Move] = field(default_factory=list)
+    shifts: list[Shift] = field(default_factory=list)
+    """Of the rigid bodies, whichever things they belong to. Empty if nothing moved."""
     new: list[Thing] = field(default_factory=list)
     merged: list[tuple[Thing, Thing]] = field(default_factory=list)
     """Each thing that turned out to be a part, and the whole."""
+    linkages: list[Linkage] = field(default_factory=list)
     split: list[Thing] = field(default_factory=list)
     """Those that turned out to have been two, so that what was learned of them is wrong."""
