@@ -120,7 +120,7 @@ class _Patches:
         maps, first = local_maps(motion, self._spots[which]).astype(np.float32), self._templates.edges[which]
         pixels, edges = maps[..., 2].astype(float), (maps[..., :2] @ first[..., None])[..., 0]
         edges *= (np.hypot(*first.T) / (np.hypot(*edges.T) + 1e-9))[:, None]
-        scores = align_templates(picture, self._templates.patches, self._templates.filters, which, maps)
+        scores = align_templates(picture, self._templates.patches, self._templates.filters, which, maps, 6)
         return Shifts(pixels, maps[..., 2] - pixels, edges, scores > self._settings.min_score)
 
 

@@ -12,6 +12,9 @@ from jostle.sensing.tracks import Tracks
 _NEIGHBOURS, _FARTHEST = 8, 50.0
 """Each track is tied to so many others in each frame, within so many [px]."""
 
+_TOLL = 5.0
+"""In [px], on top of every tie: a crowd of tracks is no short cut."""
+
 _STRAIN = 8.0
 """One [px] that two tracks move on each other in two frames parts them as much as this many of distance."""
 
@@ -24,7 +27,7 @@ class Kinship:
         a, b = np.divmod(np.unique(np.concatenate([*_neighbours(tracks)])).astype(np.int64), max(count, 1))
         edges = np.zeros_like(tracks.pixels) if tracks.edges is None else tracks.edges
         paths = np.ascontiguousarray(np.dstack([tracks.pixels, edges]).swapaxes(0, 1), np.float32)
-        costs = (5 + _lengths(paths, a, b)) ** 3
+        costs = (_TOLL + _lengths(paths, a, b)) ** 3
         self._graph = coo_array(
             (costs, (a.astype(np.int32), b.astype(np.int32))), shape=(count, count)
         ).tocsr()
@@ -35,10 +38,11 @@ class Kinship:
             return np.full(len(seeds), np.inf)
         return np.asarray(dijkstra(self._graph, directed=False, indices=np.flatnonzero(seeds), min_only=True))
 
-    def around(self, values: Array) -> Array:
-        """For each track, the sum of `values` over itself and its neighbours."""
-        ties = (self._graph + self._graph.T).astype(bool)
-        return np.asarray(values + ties @ values)
+    def around(self, values: Array, within: float = np.inf) -> Array:
+        """For each track, the sum of `values` over itself and its neighbours by ties up to `within` [px]."""
+        ties = self._graph.copy()
+        ties.data = (ties.data < (_TOLL + within) ** 3).astype(float)
+        return np.asarray(values + ties @ values + ties.T @ values)
 
     def leaning(self, seeds: Array, rivals: Array) -> Array:
         """From 1 at `seeds` to 0 at `rivals`. It is 1 wherever no rival can be reached."""

@@ -17,8 +17,7 @@ REACH = 6
 
 _SIDE = 2 * REACH + 1
 _AREA = _SIDE * _SIDE
-_ROUNDS = 6
-_SETTLED = 0.03
+_SETTLED = 0.05
 """In [px]: a smaller step ends the rounds."""
 _EDGE_TO_CORNER = (0.04, 0.2)
 """Of the weaker direction's squared gradients to the stronger's."""
@@ -62,14 +61,17 @@ def cut_templates(grey: Grey, pixels: Pixels) -> Templates:
 
 
 @kernel
-def align_templates(grey: Grey, patches: Array, filters: Array, slots: Array, maps: Array) -> Array:
+def align_templates(
+    grey: Grey, patches: Array, filters: Array, slots: Array, maps: Array, rounds: int
+) -> Array:
     """Improve the (n, 2, 3) `maps` from the patches in `slots` to `grey`, and give each one's correlation."""
-    scores = np.zeros(len(slots), np.float32)
+    scores, flat = np.zeros(len(slots), np.float32), grey.ravel()
     seen, step = np.empty(_AREA, np.float32), np.empty(6, np.float32)
+    starts, parts = np.empty(_AREA, np.uint32), np.empty((6, _AREA), np.float32)
     for i in range(len(slots)):
         patch, warp = patches[slots[i]], maps[i]
-        for _ in range(_ROUNDS):
-            if not _sample(grey, warp, seen):
+        for _ in range(rounds):
+            if not _sample(grey, flat, warp, starts, parts, seen):
                 scores[i] = 0
                 break
             scores[i] = _mismatch(seen, patch)
@@ -89,22 +91,26 @@ def align_templates(grey: Grey, patches: Array, filters: Array, slots: Array, ma
 
 
 @inlined
-def _sample(grey: Grey, warp: Array, out: Array) -> bool:
-    """Fill `out` with the warped patch, unless it leaves the picture."""
+def _sample(grey: Grey, flat: Array, warp: Array, starts: Array, parts: Array, out: Array) -> bool:
+    """Fill `out` with the warped patch, unless it leaves the picture. Two of the three loops vectorise."""
     reach_x = REACH * (abs(warp[0, 0]) + abs(warp[0, 1])) + 0.01
     reach_y = REACH * (abs(warp[1, 0]) + abs(warp[1, 1])) + 0.01
     height, width = grey.shape
     if not (reach_x < warp[0, 2] < width - 1 - reach_x and reach_y < warp[1, 2] < height - 1 - reach_y):
         return False
+    (xx, xy, x0), (yx, yy, y0) = (warp[0, 0], warp[0, 1], warp[0, 2]), (warp[1, 0], warp[1, 1], warp[1, 2])
+    one, below = np.uint64(1), np.uint64(width)
     for j in range(_AREA):
-        x = warp[0, 0] * _X[j] + warp[0, 1] * _Y[j] + warp[0, 2]
-        y = warp[1, 0] * _X[j] + warp[1, 1] * _Y[j] + warp[1, 2]
-        column, row, one = np.uint32(x), np.uint32(y), np.uint32(1)
-        u, v = x - np.float32(column), y - np.float32(row)
-        a, b = np.float32(grey[row, column]), np.float32(grey[row, column + one])
-        c, d = np.float32(grey[row + one, column]), np.float32(grey[row + one, column + one])
-        top = a + u * (b - a)
-        out[j] = top + v * (c + u * (d - c) - top)
+        x, y = xx * _X[j] + xy * _Y[j] + x0, yx * _X[j] + yy * _Y[j] + y0
+        column, row = np.floor(x), np.floor(y)
+        starts[j], parts[0, j], parts[1, j] = np.int32(row * np.float32(width) + column), x - column, y - row
+    for j in range(_AREA):
+        at = np.uint64(starts[j])
+        parts[2, j], parts[3, j] = flat[at], flat[at + one]
+        parts[4, j], parts[5, j] = flat[at + below], flat[at + below + one]
+    for j in range(_AREA):
+        top = parts[2, j] + parts[0, j] * (parts[3, j] - parts[2, j])
+        out[j] = top + parts[1, j] * (parts[4, j] + parts[0, j] * (parts[5, j] - parts[4, j]) - top)
     return True
 
 

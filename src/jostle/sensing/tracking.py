@@ -89,13 +89,13 @@ class Tracker:
         settings, slots = self._settings, np.flatnonzero(self._numbers >= 0)
         before = self._maps[slots]
         maps = before.copy()
-        scores = align_templates(grey, self._patches, self._filters, slots, maps)
+        scores = align_templates(grey, self._patches, self._filters, slots, maps, 2)
         # Most points have hardly moved, and need no flow.
         moved = (scores < 0.95) | (np.abs(maps - before)[..., 2].max(axis=1) > 0.7)
         if moved.any():
             before[moved, :, 2] = _flowed(last, grey, before[moved, :, 2])
             again = before[moved]
-            scores[moved] = align_templates(grey, self._patches, self._filters, slots[moved], again)
+            scores[moved] = align_templates(grey, self._patches, self._filters, slots[moved], again, 6)
             maps[moved] = again
         found = (scores >= settings.min_score) & (_stretch(maps) < settings.max_stretch)
         found &= np.linalg.norm((maps - before)[..., 2], axis=1) < settings.max_correction

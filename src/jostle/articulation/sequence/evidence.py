@@ -41,12 +41,17 @@ class Evidence:
             and np.quantile(link.travel[link.own], 0.8) > settings.least_travel
             and link.own.sum() >= settings.least_tracks
             and link.contrast > settings.least_contrast
-            and (self.movers.vouched[link.own].sum() >= settings.least_tracks or self._no_limb(link))
+            and (self._vouched(link) or self._no_limb(link))
         )
+
+    def distinct(self, link: Link) -> bool:
+        """Whether it is clear enough to be a further link, and not the scraps or the holder of another."""
+        apart = self._vouched(link) or np.median(self.movers.merit[link.own]) > self.settings.later_merit
+        return bool(apart and link.contrast > self.settings.later_contrast)
 
     def sure(self, link: Link) -> bool:
         """False for one stroke of a slide that is always held, near the border: a reach looks the same."""
-        if link.turns or self.movers.vouched[link.own].sum() >= self.settings.least_tracks:
+        if link.turns or self._vouched(link):
             return True
         values = link.chain.values[:, 0]
         returns = abs(values[-1]) < 0.7 * np.ptp(values)
@@ -69,6 +74,9 @@ class Evidence:
             one, other = (x.parent.poses[frame, :3, :3] @ x.chain.axes[0].direction for x in (a, b))
             leans.append(max(abs(one @ other), abs(one @ (other * (1, 1, -1)))))
         return bool(np.median(gaps) < self.settings.touch and np.median(leans) > np.cos(self.settings.askew))
+
+    def _vouched(self, link: Link) -> bool:
+        return bool(self.movers.vouched[link.own].sum() >= self.settings.least_tracks)
 
     def _no_limb(self, link: Link) -> bool:
         """For a link that is never seen let go of. Hands come and go, and a reach is nearly straight."""

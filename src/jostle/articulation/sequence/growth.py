@@ -22,6 +22,9 @@ _START = Sampling(frames=14, points=20)
 _FEWEST = 5
 """Tracks that it takes to fit a joint."""
 
+_HOPS = 3
+"""From neighbour to neighbour: how far towards a limb a link may grow in one turn."""
+
 _TURNS = 15
 """Each reaches as far in time as a track lasts."""
 
@@ -76,10 +79,13 @@ class Grower:
         start = replace(chain, roots=parent.poses, still=True, points=None)
         chain = bundle.fit(start, self.settings.drift, steps=8).chain
         shown = scene.tracks.seen[:, members].sum(axis=1) >= 3
-        poses, frames, tried = chain.poses[:, 1], np.flatnonzero(shown), self.movers.members[allowed]
+        near = own.astype(float)
+        for _ in range(_HOPS):
+            near = self.movers.kinship.around(near)
+        tried, poses = allowed & ((near > 0) | (self.movers.merit > self.settings.core)), chain.poses[:, 1]
+        found = scene.errors(self.movers.members[tried], poses, parent.poses, frames=np.flatnonzero(shown))
         errors, travel = np.full((2, len(own)), np.nan)
-        errors[allowed] = scene.errors(tried, poses, frames)[1]
-        travel[allowed] = np.minimum(scene.errors(tried, parent.poses, frames)[0], self.left[allowed])
+        errors[tried], travel[tried] = found[0, 1], np.minimum(found[1, 0], self.left[tried])
         own = self._followers(own, errors, travel)
         if own.sum() < _FEWEST:
             return None

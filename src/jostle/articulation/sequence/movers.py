@@ -39,7 +39,7 @@ def find_background(scene: Scene, flows: Flows, settings: LinkSettings) -> Part:
     if len(members) == 0 or scene.body(members).unrest <= settings.joints.unrest:
         return Part(members, np.tile(np.eye(4), (scene.tracks.frame_count, 1, 1)))
     everything = np.arange(len(scene.tracks))
-    errors = scene.errors(everything, scene.motion(scene.spread(everything)).roots)[0]
+    errors = scene.errors(everything, scene.motion(scene.spread(everything)).roots)[0, 0]
     members = (
         scene.spread(everything[errors < 1.5 * settings.drift])
         if (errors < settings.drift).any()
@@ -56,12 +56,15 @@ def find_movers(
     scene: Scene, flows: Flows, background: Part, hinted: Array, painted: bool, settings: LinkSettings
 ) -> Movers:
     """`hinted` is each track's label in a hint: 0 off the object, and -1 where the hint says nothing."""
-    travel = scene.errors(flows.moving, background.poses)[0]
+    travel = scene.errors(flows.moving, background.poses)[0, 0]
     members, travel = flows.moving[travel > settings.drift], travel[travel > settings.drift]
     tracks, label, far = scene.tracks.take(members), hinted[members], travel > settings.limbs.travel
     limbs, kinship = Limbs.find(tracks, travel, settings.limbs), Kinship(tracks)
     meant = kinship.leaning(label > 0, label == 0) > 0.5 if (hinted >= 0).any() else label < 0
-    vouched = (limbs.loose & meant) | ((label > 0) & painted)
+    # A passing arm drags single points off the table, which lay still until then.
+    loose = limbs.loose & (flows.motion[members] > settings.least_steps)
+    loose &= kinship.around(loose, settings.touch) > 3
+    vouched = (loose & meant) | ((label > 0) & painted)
     seeds = vouched
     if (vouched & far).sum() < settings.least_tracks:
         seeds = vouched | limbs.farthest(far & meant, settings.limbs)
@@ -69,4 +72,4 @@ def find_movers(
     named = np.zeros(len(members), int)
     if painted and len(names := np.unique(label[label > 0])):
         named = names[np.argmin([kinship.distance(label == name) for name in names], axis=0)]
-    return Movers(members, travel, merit, vouched, named * (meant | limbs.loose), limbs.way, kinship)
+    return Movers(members, travel, merit, vouched, named * (meant | loose), limbs.way, kinship)

@@ -40,22 +40,23 @@ class Scene:
         chain = free_motion(bundle, 0, self.settings.unrest)[0]
         return followed(bundle, bundle.fit(chain, 0.7).chain, 0.7)
 
-    def errors(self, members: Array, poses: Array, frames: Array | None = None) -> Array:
-        """(2, members) root mean square errors in [px] as points of a body with `poses`, NaN if hardly seen.
+    def errors(self, members: Array, *poses: Array, frames: Array | None = None) -> Array:
+        """(poses, 2, members) root mean square errors in [px] as points of a body; NaN if hardly seen.
 
         The second also counts how far a point with no depth must lie from the body's own distance.
         """
-        frames = np.arange(len(poses)) if frames is None else frames
-        counts = self.tracks.seen[np.ix_(frames, members)].sum(axis=0)
-        tested, errors = counts >= min(3, len(poses)), np.full((2, len(members)), np.nan)
-        if tested.any():
-            bundle = Bundle((self.whole,), frames, (members[tested],))
-            chain = Chain.rigid(poses[frames], still=True)
-            for tolerance in (20.0, 2.0):
-                chain = (fit := bundle.fit(chain, tolerance, steps=0)).chain
-            flat, deep = fit.solution.errors.T
+        frames = np.arange(self.tracks.frame_count) if frames is None else frames
+        counts = self.tracks.seen[frames][:, members].sum(axis=0)
+        tested, errors = (
+            counts >= min(3, self.tracks.frame_count),
+            np.full((len(poses), 2, len(members)), np.nan),
+        )
+        bundle = Bundle((self.whole,), frames, (members[tested],))
+        for table, motion in zip(errors, poses, strict=True) if tested.any() else ():
+            rough = bundle.fit(Chain.rigid(motion[frames], still=True), 20.0, steps=0)
+            flat, deep = bundle.fit(rough.chain, 2.0, steps=0).solution.errors.T
             sums = [np.bincount(bundle.point, flat + deep * counted) for counted in (bundle.ranged, 1)]
-            errors[:, tested] = np.sqrt(sums / (counts[tested] - 1))
+            table[:, tested] = np.sqrt(sums / (counts[tested] - 1))
         return errors
 
     def spread(self, members: Array) -> Array:

@@ -41,11 +41,17 @@ class Selection:
 
     def _best(self, least_gain: float) -> Link | None:
         sprouts = sorted(self._sprouts(least_gain), key=self._gain, reverse=True)[:_FINALISTS]
-        grown = [link for link in map(self._grown, sprouts) if link]
+        grown: list[Link] = []
+        for sprout in sprouts:
+            alike = (x for x in grown if x.parent is sprout.parent and x.turns == sprout.turns)
+            if not any(x.own[sprout.own].mean() > 0.8 for x in alike) and (link := self._grown(sprout)):
+                grown.append(link)
         if not grown or self._gain(best := max(grown, key=self._gain)) < least_gain:
             return None
         # A patch alone may mistake the joint's type, which way it leans, or what it hangs on.
-        again = [self._grower.sprout(best.own, part) for part in dict.fromkeys([best.parent, *self._links])]
+        seed = np.any([link.own for link in grown if best.own[link.own].mean() > 0.3], axis=0)
+        parts = dict.fromkeys([best.parent, self._ground, *self._links])
+        again = [self._grower.sprout(seed, part) for part in parts]
         rival = self._grown(max(filter(None, again), key=self._gain, default=None))
         return max(best, rival or best, key=self._gain)
 
@@ -82,7 +88,7 @@ class Selection:
     def _credit(self, carrier: Part, own: Array, sprouts: list[Link]) -> float:
         """What a carrier's free motion explains of its tracks, beyond what a joint to a known part would."""
         errors = np.full(len(own), np.nan)
-        errors[own] = self._grower.scene.errors(carrier.members, carrier.poses)[0]
+        errors[own] = self._grower.scene.errors(carrier.members, carrier.poses)[0, 0]
         hung = max((self._evidence.gain(x.own & own, x.travel, x.errors) for x in sprouts), default=0)
         return max(0, self._evidence.gain(own, self._grower.left, errors) - self._settings.grounded * hung)
 
@@ -102,7 +108,7 @@ class Selection:
         link = self._grower.grown(sprout, self._free & ~np.isin(self._movers.members, sprout.parent.members))
         if link is None or not self._evidence.sound(link):
             return None
-        if self._links and link.contrast < self._settings.later_contrast:
+        if self._links and not self._evidence.distinct(link):
             return None
         return link if self._evidence.label(link) or not self._movers.label.any() else None
 

@@ -33,6 +33,8 @@ class LinkSettings:
     play: float = 0.05
     """...and the share of its travel that comes on top, as tracks drift and joints are loose."""
     least_tracks: int = 10
+    least_steps: float = 6.0
+    """For which a track that lay still must move, to show that a thing was left alone."""
     least_contrast: float = 4.0
     """A link's travel as a multiple of its error. A hand's is less, unless it holds on tight."""
     hinge_contrast: float = 7.0
@@ -40,6 +42,8 @@ class LinkSettings:
     """The same, for a link that is never seen let go of."""
     later_contrast: float = 10.0
     """The same, for links after the first: the scraps that a link leaves also seem hinged to it."""
+    later_merit: float = 0.85
+    """Of such a link, if nothing vouches for it: the hand on a link is hinged to it too."""
     hand: float = 140.0
     """In [px]: how far a hand near the camera reaches into the picture."""
     askew: float = np.radians(30)
