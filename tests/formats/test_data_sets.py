@@ -11,7 +11,6 @@ from PIL import Image
 from scipy.spatial.transform import Rotation
 
 from jostle import Camera, InputError, read_frames
-from jostle.formats.frames import open_inputs
 from jostle.formats.pairing import MAX_OFFSET_S, Stamped, paired
 from jostle.formats.trajectory import Sample, Trajectory
 
@@ -40,7 +39,6 @@ def test_a_bop_scene_split_or_data_set_gives_each_picture_its_camera(scene, up):
     assert (first.camera, second.camera.cx) == (Camera(96, 64, 100, 101, -3, 30), -12)
     assert (first.depth[0, 0], first.T_world_camera) == (pytest.approx(0.8), None)
     assert np.allclose(second.T_world_camera @ (0.1, 1, 0.5, 1), (1, 0, 0, 1))
-    assert not open_inputs(scene).continuous
 
 
 def test_one_picture_of_a_scene_keeps_its_unit_under_another_camera(scene):
@@ -109,7 +107,6 @@ def test_tum_gives_paired_depth_its_camera_times_and_poses_however_it_was_saved(
 def test_one_picture_of_tum_finds_its_depth_and_unit(tum):
     [frame] = read_frames(tum() / "rgb" / "10.5.png", camera="50,50,32,24")
     assert (frame.camera.fx, frame.depth[0, 0]) == (50, pytest.approx(1.2))
-    assert open_inputs(tum()).continuous
 
 
 @pytest.mark.parametrize(

@@ -53,7 +53,6 @@ def test_opencv_plays_a_video_as_a_camera_until_it_ends_or_is_stopped(tmp_path):
     assert frames[-1].camera == Camera(96, 64, 100, 100, 48, 32)
     assert (np.diff([frame.time for frame in frames]) > 0).all()
     inputs = open_inputs(f"camera:{tmp_path}/clip.avi")
-    assert inputs.continuous
     assert len([inputs.live[0].stop.set() for _ in inputs]) == 1
 
 

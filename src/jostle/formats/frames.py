@@ -54,15 +54,6 @@ class Inputs:
         """The cameras among them. Reading ahead of one falls behind it, and no frame comes twice."""
         return [part for part in self.parts if isinstance(part, Live)]
 
-    @property
-    def continuous(self) -> bool:
-        """Whether each frame follows from the one before: one stream, or one recording that gives times."""
-        shots = [part for part in self.parts if isinstance(part, Shot)]
-        if len(shots) < len(self.parts):
-            return len(self.parts) == 1 and self.total is None
-        timed = all(shot.time is not None for shot in shots)
-        return timed and len({shot.path.parent for shot in shots}) == 1
-
     def complete(self, on_break: Callable[[str], None] | None = None) -> Inputs:
         """These inputs, or the error of the first that is missing or empty. Each break is told once."""
         for part in self.parts:
