@@ -1,6 +1,7 @@
 import json
 from dataclasses import replace
 
+import cv2
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -255,3 +256,13 @@ def test_real_handles_tell_doors_from_drawers(data):
     results = sturm.measure(data)
     assert results["right"] >= 75
     assert results["sure_and_wrong"] <= 1
+
+
+@pytest.mark.parametrize(("aside", "moved"), [(0.0, True), (6.0, False)])
+def test_a_round_pin_becomes_the_pivot_unless_the_tracks_deny_it(aside, moved):
+    axis, root = hinge(unit(0.4, 0, 1)), wandering(1, 0.5)
+    head = CAMERA.project(apply(root, MIDDLE[None] - 0.008 * axis.direction)[:, 0])
+    centres = np.rint(16 * (head + np.array([0, aside]))).astype(int)
+    pictures = [cv2.circle(np.zeros((480, 640), np.uint8), c, 80, 200, -1, cv2.LINE_AA, 4) for c in centres]
+    found = fit_articulation(pair(axis, ramp(1.5), "pixels", root), pictures=pictures)
+    assert (np.abs(found.pivot_px(found.joints[0]) - centres / 16).mean() < 0.4) == moved

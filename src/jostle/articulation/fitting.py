@@ -11,6 +11,7 @@ from jostle.articulation.mechanisms import fit_mechanism
 from jostle.articulation.relations import JointSettings, Relation, relate
 from jostle.articulation.results import Articulation, Joint, Link
 from jostle.geometry.tree import grow_forest
+from jostle.runtime.arrays import Grey
 from jostle.runtime.errors import InputError
 from jostle.sensing.camera import Camera
 
@@ -22,6 +23,7 @@ def fit_articulation(
     *,
     camera: Camera | None = None,
     frames: Sequence[int] | None = None,
+    pictures: Sequence[Grey] = (),
     settings: JointSettings | None = None,
     relate: Callable[[Body, Body, JointSettings], Relation] = relate,
 ) -> Articulation:
@@ -29,6 +31,7 @@ def fit_articulation(
 
     `camera` is that of the user's pictures, if the bodies were seen at another size, and `frames` are the
     frames' numbers. The largest tree comes first. Its root, `base`, moves least for its size.
+    `pictures` are those that pixel tracks were followed in, if at hand, and may show a hinge's pin.
     `relate` says how two bodies move on each other, for a caller that has found that out already.
     """
     settings = settings or JointSettings()
@@ -57,7 +60,7 @@ def fit_articulation(
         order = [child for _, child in tree]
         names = [f"link{len(links) + n}" if links or n else "base" for n in range(len(tree))]
         edges = [(order.index(parent), relation(groups[parent], groups[child])) for parent, child in tree[1:]]
-        mechanism = fit_mechanism([body(groups[n]) for n in order], edges, settings)
+        mechanism = fit_mechanism([body(groups[n]) for n in order], edges, settings, pictures)
         links += mechanism.links(names, [groups[n] for n in order])
         joints += mechanism.joints(names, settings)
     return Articulation(

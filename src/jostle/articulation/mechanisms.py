@@ -11,11 +11,12 @@ from scipy.spatial.transform import Rotation, Slerp
 from jostle.articulation.adjustment.bundle import Bundle, Chain, Fit
 from jostle.articulation.adjustment.search import best_relief, free_motion
 from jostle.articulation.bodies import Body
+from jostle.articulation.pins import pinned
 from jostle.articulation.relations import JointSettings, Relation
 from jostle.articulation.results import Joint, Link
 from jostle.geometry.transforms import from_rotation_translation
 from jostle.geometry.tree import Axis
-from jostle.runtime.arrays import Array, Points
+from jostle.runtime.arrays import Array, Grey, Points
 
 _RUN = 16
 """Frames that are located at once."""
@@ -63,7 +64,10 @@ class Mechanism:
 
 
 def fit_mechanism(
-    bodies: Sequence[Body], edges: Sequence[tuple[int, Relation]], settings: JointSettings
+    bodies: Sequence[Body],
+    edges: Sequence[tuple[int, Relation]],
+    settings: JointSettings,
+    pictures: Sequence[Grey] = (),
 ) -> Mechanism:
     """Body 0 is the root. Edge j gives the number of body j + 1's parent, and how the two are related."""
     bundle = settings.trees(bodies)
@@ -74,6 +78,9 @@ def fit_mechanism(
     tolerance = max(0.2, 1.5 * rough.error)
     fit = bundle.fit(_pivoted(bundle, rough), tolerance)
     chain = followed(bundle, _pivoted(bundle, fit), tolerance)
+    if len(pictures) and (better := pinned(bundle, fit, chain, pictures, tolerance))[0] is not bundle:
+        bundle, fit = better
+        chain = followed(bundle, fit.chain, tolerance)
     sure = [relation.sure for _, relation in edges]
     return Mechanism(chain, _all_points(bundle, chain, tolerance), _spread(bundle, fit), sure)
 

@@ -67,6 +67,7 @@ def link_sequence(footage: Footage, hint: Hint | None, settings: LinkSettings) -
         list(bodies.values()),
         camera=footage.camera,
         frames=footage.numbers,
+        pictures=() if footage.depths else footage.pictures,
         settings=replace(settings.joints, trees=_DENSE) if still else settings.joints,
         relate=lambda a, b, _: relations.get(frozenset((a, b)), _UNRELATED),
     )
