@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from jostle.report.viewer import Viewer as Viewer
     from jostle.robot.exploring import explore as explore
     from jostle.robot.exploring import recognise as recognise
+    from jostle.robot.hand.watching import Hand as Hand
     from jostle.robot.protocols import Limits as Limits
     from jostle.robot.protocols import Robot as Robot
     from jostle.robot.stages import Stages as Stages
@@ -43,6 +44,7 @@ _HOMES = {
     "Explanation": "recognition.results",
     "Follower": "library.following",
     "Frame": "sensing.frame",
+    "Hand": "robot.hand.watching",
     "InputError": "runtime.errors",
     "JostleError": "runtime.errors",
     "Library": "library",

@@ -10,6 +10,7 @@ import jostle
 from jostle.discovery import learn_moved
 from jostle.runtime.errors import InputError
 from jostle.segmentation.pixels import overlap
+from jostle.sensing.lens import bent
 from jostle.sim.rendering import look_at
 from tests.segmentation.things import BALL, CARTON, PLAIN_BOX, TEA, at, masks_of, table
 
@@ -45,6 +46,14 @@ def test_only_the_pushed_thing_has_moved(index, camera):
         False,
     )
     assert result.frames[1].T_first_camera is None
+
+
+def test_masks_are_in_the_pixels_of_a_lens_that_distorts():
+    shots, _ = photos(START, hand_held(START.pushed(0, y=-0.05)))
+    lens = replace(START.camera, fx=600.0, fy=600.0, distortion=(-0.35, 0.1, 0.0, 0.0))
+    result = jostle.segment(jostle.Frame(bent(s.frame.rgb, lens, START.camera), camera=lens) for s in shots)
+    (id,) = moved(result)
+    assert overlap(result.mask(id), bent(shots[1].labels == 1, lens, START.camera)) > 0.85
 
 
 def test_a_moving_camera_and_other_light_teach_nothing():

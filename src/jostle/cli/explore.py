@@ -5,12 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import asdict
 from enum import StrEnum
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from jostle.cli import options
+from jostle.cli.inputs import open_named
 from jostle.cli.startup import prepare_process
 from jostle.cli.terminal import complain, print_json, print_table, tell
 from jostle.runtime.batch import Batch
@@ -29,8 +31,17 @@ class Renderer(StrEnum):
 
 def explore(
     library_path: options.LibraryPath,
+    path: Annotated[
+        Path | None,
+        typer.Argument(
+            metavar="[INPUT]",
+            readable=False,
+            help="With --robot hand: a camera, a video or a recording. camera:0 by default.",
+        ),
+    ] = None,
     robot_name: Annotated[
-        str, typer.Option("--robot", metavar="sim|package.module:factory", help="The robot that explores.")
+        str,
+        typer.Option("--robot", metavar="sim|hand|package.module:factory", help="The robot that explores."),
     ] = "sim",
     objects: Annotated[
         Path | None,
@@ -52,6 +63,11 @@ def explore(
             help="Simulate N tables from --seed on, each into its own library.",
         ),
     ] = None,
+    camera: options.Camera = None,
+    depth: options.Depth = None,
+    right: options.Right = None,
+    baseline: options.Baseline = None,
+    frames: options.Frames = None,
     jobs: options.Jobs = None,
     scheduler: options.Scheduler = None,
     out: options.Out = None,
@@ -60,9 +76,13 @@ def explore(
     as_json: options.Json = False,
     seed: options.Seed = 0,
 ) -> None:
-    """Let a robot push the things on its table, and learn each from all sides."""
+    """Let a robot or a person move the things on a table, and learn each from all sides."""
     if robot_name != "sim" and (objects is not None or renderer is Renderer.MUJOCO or episodes):
         raise typer.BadParameter("--objects, --renderer and --episodes go with --robot sim")
+    if robot_name != "hand" and any((path, camera, depth, right, baseline, frames)):
+        raise typer.BadParameter("INPUT and the options that describe it go with --robot hand")
+    if robot_name == "hand" and only_recognise:
+        raise typer.BadParameter("--recognise needs a robot. To name what a camera sees, use jostle find")
     if (jobs or scheduler) and not episodes:
         raise typer.BadParameter("--jobs and --scheduler go with --episodes N")
     if rerun and episodes:
@@ -70,11 +90,13 @@ def explore(
     options.check_bop(bop, out)
     prepare_process()
     from jostle.demo.episodes import Episode, run_episodes, simulated
+    from jostle.formats.frames import read_frame
     from jostle.library import Library
     from jostle.report.narration import Narrator
     from jostle.report.outputs import Wanted
     from jostle.report.reporters import reporters
     from jostle.robot import exploring
+    from jostle.robot.hand.watching import Hand
     from jostle.robot.loading import load_robot
     from jostle.robot.stages import Stages
     from jostle.sim.scans import load_scans
@@ -92,15 +114,23 @@ def explore(
             batch = Batch(complain, workers)
             _print_episodes(run_episodes(episode, range(seed, seed + episodes), library_path, batch), as_json)
         raise typer.Exit(1 if batch.problems else 0)
-    robot, referee = simulated(scans, mujoco, seed) if robot_name == "sim" else (load_robot(robot_name), None)
-    narrator, run = Narrator(tell), exploring.recognise if only_recognise else exploring.explore
+    run, referee, files = exploring.recognise if only_recognise else exploring.explore, None, []
+    if robot_name == "hand":
+        inputs = open_named([path or Path("camera:0")], camera, depth, right, baseline, frames).complete()
+        start_run, files = partial(exploring.explore, Hand(map(read_frame, inputs))), inputs.files
+    elif robot_name == "sim":
+        robot, referee = simulated(scans, mujoco, seed)
+        start_run = partial(run, robot)
+    else:
+        start_run = partial(run, load_robot(robot_name))
+    narrator = Narrator(tell)
     listeners: list[Listener] = [each for each in (referee, narrator) if each]
     with (
         Library(library_path, create=not only_recognise) as library,
-        reporters(wanted, library, tell) as others,
+        reporters(wanted, library, tell, files) as others,
     ):
         try:
-            run(robot, library, listeners=listeners + others, stages=stages, seed=seed)
+            start_run(library, listeners=listeners + others, stages=stages, seed=seed)
         finally:  # What was learned before an error is a result too.
             if narrator.exploration is not None:
                 _print_result(narrator.exploration, referee, as_json)

@@ -31,7 +31,7 @@ def learn(
         ),
     ],
     moved: Annotated[
-        bool, typer.Option("--moved", help="Learn whatever moved between these RGB-D or stereo frames.")
+        bool, typer.Option("--moved", help="Learn whatever moved between these frames, or in this video.")
     ] = False,
     name: Annotated[
         str | None, typer.Option("--name", metavar="NAME", help="Put all under this name.")

@@ -18,7 +18,7 @@ def segment(
     paths: Annotated[
         list[Path],
         typer.Argument(
-            metavar="INPUT", readable=False, help="RGB-D or stereo frames, or recordings of them."
+            metavar="INPUT", readable=False, help="Photos, RGB-D or stereo frames, a video or a recording."
         ),
     ],
     each: Annotated[bool, typer.Option("--each", help="Treat the frames as unrelated.")] = False,
@@ -70,6 +70,8 @@ def _print(document: dict[str, Any], as_json: bool) -> None:
         print_json(document)
     elif document["objects"]:
         print_table(objects_table(document["objects"]))
+    elif document["frames"] and document["frames"][0]["T_first_camera"] is None:
+        tell("Nothing moved. The frames have no depth, so an object is found only when it moves.")
     elif document["frames"]:
         tell(
             "No objects were found. If there are some, check that the depth is not all holes, "

@@ -71,8 +71,13 @@ class Step(NamedTuple, Generic[Seen]):
     """The new ids of pieces, and the id of the hypothesis that each was cut from."""
 
 
-def follow(frames: Iterable[Frame], method: Method[Seen], rng: np.random.Generator) -> Iterator[Step[Seen]]:
-    """A step for each frame. No more than three frames are held at a time."""
+def follow(
+    frames: Iterable[Frame], method: Method[Seen], rng: np.random.Generator, slow_moves: bool = True
+) -> Iterator[Step[Seen]]:
+    """A step for each frame. No more than three frames are held at a time.
+
+    Without `slow_moves`, each step is from the frame just before.
+    """
     follower, rest, previous = _Follower(method, rng), None, None
     for index, frame in enumerate(frames):
         if previous is None or rest is None:
@@ -82,7 +87,7 @@ def follow(frames: Iterable[Frame], method: Method[Seen], rng: np.random.Generat
             seen = method.observe(frame, rng)
             step = follower.step(previous, seen, index)
             # A slow move is too small between neighbouring frames, but adds up since the last one seen.
-            if not step.moved and rest is not previous:
+            if slow_moves and not step.moved and rest is not previous:
                 since_rest = follower.step(rest, seen, index)
                 step = _completed(since_rest, step) if since_rest.moved else _completed(step, since_rest)
                 del since_rest

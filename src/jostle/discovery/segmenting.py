@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from jostle.discovery.following import follow
 from jostle.discovery.ledger import Ledger
+from jostle.discovery.moments import steps
 from jostle.discovery.results import Segmentation
 from jostle.library import Library
 from jostle.runtime.errors import InputError
@@ -28,7 +28,7 @@ def segment(
     `library` names the objects that it knows, and `method` takes the place of `ByDepth()`.
     """
     ledger = Ledger(library)
-    for step in follow(_flattened(frames), method or ByDepth(), np.random.default_rng(seed)):
+    for step in steps(checked_frames(frames), method or ByDepth(), np.random.default_rng(seed)):
         ledger.enter(step)
         del step
     result = ledger.result()
@@ -37,7 +37,7 @@ def segment(
     return result
 
 
-def _flattened(items: Iterable[Frame | Iterable[Frame]]) -> Iterator[Frame]:
+def checked_frames(items: Iterable[Frame | Iterable[Frame]]) -> Iterator[Frame]:
     for item in items:
         for frame in (
             item if isinstance(item, Iterable) and not isinstance(item, np.ndarray | str) else [item]

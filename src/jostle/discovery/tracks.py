@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from jostle.discovery.following import Place, Sight, Step, follow
+from jostle.discovery.following import Place, Sight, Step
+from jostle.discovery.moments import steps
 from jostle.discovery.results import Sighting
 from jostle.geometry.transforms import inverse
 from jostle.recognition.view import View
@@ -47,7 +48,7 @@ def track_moves(frames: Iterable[Frame], settings: TrackSettings, rng: np.random
     """
     recorders: dict[int, _Recorder] = {}
     names, distinct = [], set[frozenset[int]]()
-    for step in follow(frames, settings.method, rng):
+    for step in steps(frames, settings.method, rng):
         names.append(frame_name(step.after.seen.frame))
         for part, whole in step.merged.items():
             if frozenset((part, whole)) not in distinct:
@@ -78,11 +79,11 @@ def _told_apart(step: Step[Any]) -> set[frozenset[int]]:
     return {frozenset((one, other)) for one in moved for other in before & after}
 
 
-def _view(sight: Sight[Any], number: int) -> View:
+def view_of(sight: Sight[Any], *numbers: int) -> View:
     """An outline that was taken from colour holds some depth of what lies behind, which is left out."""
-    frame, mask = sight.seen.frame, sight.mask(number)
+    frame, mask = sight.seen.frame, np.isin(sight.seen.labels, numbers)
     if not frame.has_own_depth and frame.depth is not None:
-        own = frame.depth[(sight.seen.support == number) & np.isfinite(frame.depth)]
+        own = frame.depth[np.isin(sight.seen.support, numbers) & np.isfinite(frame.depth)]
         if len(own):
             stray = mask & ((frame.depth < own.min() - _STRAY) | (frame.depth > own.max() + _STRAY))
             frame = Frame(frame.rgb, np.where(stray, np.nan, frame.depth), frame.camera)
@@ -92,7 +93,7 @@ def _view(sight: Sight[Any], number: int) -> View:
 class _Recorder:
     def __init__(self, sight: Sight[Any], number: int) -> None:
         self.track, self._first = Track(), sight.places[number]
-        self._T_object_first = _view(sight, number).T_object_view
+        self._T_object_first = view_of(sight, number).T_object_view
         self.record(sight, number, min_area=0)
 
     def record(self, sight: Sight[Any], number: int, min_area: float) -> None:
@@ -104,7 +105,7 @@ class _Recorder:
             Sighting(frame.number, frame.source, mask, T_camera_object, frame.time, frame.T_world_camera)
         )
         if (area := int(np.count_nonzero(mask))) > min_area:
-            self.track.views.append(replace(_view(sight, number), T_object_view=T_object_camera))
+            self.track.views.append(replace(view_of(sight, number), T_object_view=T_object_camera))
             self.track.viewed_area = area
 
     def _pose(self, place: Place) -> Transform | None:

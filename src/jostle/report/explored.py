@@ -80,7 +80,7 @@ class Journal:
             Card(f"Push {push.number}: {names.get(push.thing, f'thing {push.thing}')}", pictures, [text])
             for push, pictures, text in self._pushes
         ]
-        summary = "Before, with the hand's path; after, with what moved; and the force."
+        summary = "Before; after, with what moved; and for a robot, its hand's path and the force."
         return Section(title, summary if cards else "None was needed.", cards, "rows")
 
     def _names(self) -> dict[int, str]:
@@ -88,7 +88,13 @@ class Journal:
 
     def _close_push(self, after: Observed | None) -> None:
         push, self._waiting = self._waiting, None
-        if push is None or self._look is None or len(push.outcome.path) == 0:
+        if push is None or self._look is None:
+            return
+        if len(push.outcome.path) == 0:  # A person's, or one that never began.
+            looks = (
+                [] if after is None else [draw_look(look, after.moved, {}) for look in (self._look, after)]
+            )
+            self._pushes += [(push, list(map(embedded, looks)), _story(push, after))] * bool(looks)
             return
         pictures = [draw_push(self._look, push.thing, push.outcome)]
         pictures += [] if after is None else [draw_look(after, after.moved, {})]

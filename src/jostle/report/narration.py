@@ -4,7 +4,26 @@ from collections.abc import Callable, Sequence
 
 from jostle.report.records import Record
 from jostle.report.tables import Table
-from jostle.robot.events import Event, Exploration, Finished, Learned, Observed, Pushed, Recognised
+from jostle.robot.events import (
+    Asked,
+    Event,
+    Exploration,
+    Finished,
+    Learned,
+    Observed,
+    Pushed,
+    Recognised,
+    Waiting,
+)
+
+_REQUESTS = {
+    "left": "Show the left side of {}: turn it anticlockwise, seen from above, by about 60°.",
+    "right": "Show the right side of {}: turn it clockwise, seen from above, by about 60°.",
+    "back": "Show the back of {}.",
+    "next": "Show the next side of {}: turn it on by about 60°, always the same way.",
+    "underside": "Show the underside of {}: turn it over.",
+    None: "{} is done. Move another thing, or end the run.",
+}
 
 
 class Narrator:
@@ -23,12 +42,22 @@ class Narrator:
                 result = "moved" if push.thing in moved else "did not move"
                 self._tell(f"Push {push.number}: thing {push.thing} {result}.")
                 self._push = None
+            case Asked():
+                self._tell(_request(event))
+            case Waiting():
+                self._tell("Waiting: something reaches into the picture. Take your hand out of it.")
             case Learned(object=entry):
                 self._tell(f"  {entry.name}: view {entry.views}, {entry.coverage:.0%} covered.")
             case Recognised(matches=(best, *_)):
                 self._tell(f"  Thing {event.thing} is most like {best.name} ({best.score:.2f}).")
             case Finished():
                 self.exploration = event.exploration
+
+
+def _request(asked: Asked) -> str:
+    if asked.object is None:
+        return "Move or turn a thing that is wholly in view, then take your hand out of the picture."
+    return _REQUESTS[asked.side].format(asked.object.name)
 
 
 def exploration_record(exploration: Exploration) -> Record:

@@ -1,7 +1,8 @@
 """An exploration with the listeners that make its outputs."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 
 from jostle.library import Library
 from jostle.report.explored import Journal
@@ -12,9 +13,11 @@ from jostle.robot.events import Event, Finished, Listener
 
 
 @contextmanager
-def reporters(wanted: Wanted, library: Library, tell: Callable[[str], None]) -> Iterator[list[Listener]]:
+def reporters(
+    wanted: Wanted, library: Library, tell: Callable[[str], None], inputs: Sequence[Path] = ()
+) -> Iterator[list[Listener]]:
     """What was learned before an error is reported too."""
-    with Outputs(wanted, library, (), tell) as outputs:
+    with Outputs(wanted, library, inputs, tell) as outputs:
         journal = Journal()
 
         def write_page(event: Event) -> None:

@@ -1,9 +1,9 @@
 """What `segment` reports."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import partial
-from itertools import tee
+from itertools import islice, tee
 
 import numpy as np
 
@@ -74,7 +74,7 @@ class Segmenter:
 
     def _illustrate(self, frames: Iterable[Frame], result: Segmentation, record: Record) -> None:
         page, last, cards = self._outputs.page, len(result.frames) - 1, []
-        for index, frame in enumerate(frames):
+        for index, frame in enumerate(_among(frames, result)):
             self._add_frame(frame, result, index, [] if last else [_listing(record)])
             if page is None or not last:
                 continue
@@ -102,6 +102,13 @@ class Segmenter:
         page.add_labels(stem, encode_picture(labels, ".png"))
         link = _saved(page, f"{stem}_masks", draw_masks(frame.rgb, result, index))
         self._cards.append(Card(title, [link], blocks))
+
+
+def _among(frames: Iterable[Frame], result: Segmentation) -> Iterator[Frame]:
+    """Of a film, only the still moments were segmented."""
+    frames = iter(frames)
+    for wanted in result.frames:
+        yield from islice((f for f in frames if (f.source, f.number) == (wanted.source, wanted.number)), 1)
 
 
 def _listing(record: Record) -> Table | str:

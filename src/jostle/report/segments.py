@@ -64,8 +64,8 @@ def _row(thing: Record) -> Record:
         "Score": thing.get("score") and f"{thing['score']:.2f}",
         "Shape": thing["shape"],
         "Box [px]": numbers(thing["box"], "d"),
-        "Centre [m]": numbers(thing["centre"], ".3f"),
+        "Centre [m]": thing["centre"] and numbers(thing["centre"], ".3f"),
         "State": None if thing["state"] == "seen" else thing["state"],
         "Shift [m]": f"{thing['shift']:.3f}" if thing["moved"] and thing["shift"] is not None else None,
-        "Turn [°]": turn if thing["moved"] else None,
+        "Turn [°]": turn if thing["moved"] and thing["shape"] else None,
     }

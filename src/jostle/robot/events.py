@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import Literal, TypeAlias
 
 from jostle.articulation.results import Articulation
 from jostle.discovery.results import LearnedObject
@@ -11,6 +11,9 @@ from jostle.recognition.view import View
 from jostle.robot.pushing import Outcome, Push
 from jostle.runtime.arrays import Array, Mask
 from jostle.sensing.frame import Frame
+
+Side: TypeAlias = Literal["left", "right", "back", "underside", "next"]
+"""As the camera sees the thing. `next` is for one whose pose is not known: on, the way that it was turned."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,7 +61,28 @@ class Planned:
 
 
 @dataclass(frozen=True, eq=False)
+class Asked:
+    """What `Planned` is for a robot, for a person."""
+
+    number: int
+    """Of the move, from 1."""
+    object: ExploredObject | None
+    """None if any thing will do."""
+    side: Side | None
+    """To turn to the camera. None if it has shown all, and it is another thing's turn."""
+
+
+@dataclass(frozen=True, eq=False)
+class Waiting:
+    """All is still, but something reaches into the picture."""
+
+    frame: Frame
+
+
+@dataclass(frozen=True, eq=False)
 class Pushed:
+    """A person's has an empty path, and no forces."""
+
     number: int
     thing: int
     outcome: Outcome
@@ -102,5 +126,5 @@ class Finished:
     exploration: Exploration
 
 
-Event: TypeAlias = Observed | Planned | Pushed | Learned | Jointed | Recognised | Finished
+Event: TypeAlias = Observed | Planned | Asked | Waiting | Pushed | Learned | Jointed | Recognised | Finished
 Listener: TypeAlias = Callable[[Event], None]

@@ -1,4 +1,4 @@
-"""The loop: look, choose, push, look again, learn."""
+"""The loop with a robot: look, choose, push, look again, learn."""
 
 from __future__ import annotations
 
@@ -12,20 +12,12 @@ import numpy as np
 from jostle.library import Library
 from jostle.robot.agenda import Agenda, Task
 from jostle.robot.blind_spots import BlindSpots
-from jostle.robot.events import (
-    Event,
-    Exploration,
-    ExploredObject,
-    Finished,
-    Jointed,
-    Listener,
-    Observed,
-    Planned,
-    Pushed,
-)
+from jostle.robot.events import Exploration, Jointed, Listener, Observed, Planned, Pushed
+from jostle.robot.hand.watching import Hand, HandLoop
 from jostle.robot.jointing import Jointer
 from jostle.robot.learning import Learner
 from jostle.robot.looking import Watcher
+from jostle.robot.loop import Loop, Study
 from jostle.robot.memory import Memory
 from jostle.robot.planning import Plan, Setting
 from jostle.robot.protocols import Robot
@@ -38,7 +30,7 @@ from jostle.runtime.errors import InputError
 
 
 def explore(
-    robot: Robot,
+    robot: Robot | Hand,
     library: Library,
     *,
     listeners: Iterable[Listener] = (),
@@ -48,9 +40,13 @@ def explore(
     """Push the things on the robot's table until `library` has each from all sides.
 
     Each view is stored as soon as it is seen. Any error, or Ctrl-C, stops the arms and is raised again.
+    With a `Hand`, a person moves the things, and the run ends with its frames.
     """
+    if isinstance(robot, Hand):
+        return HandLoop(robot, library, listeners, stages or Stages(), seed).until_done()
     run = _Run(robot, listeners, stages or Stages(), seed)
-    return run.until_done(Learner(library, run.stages.learning, run.emit))
+    run.study = Learner(library, run.stages.learning, run.emit)
+    return run.until_done()
 
 
 def recognise(
@@ -65,70 +61,60 @@ def recognise(
     if not library.names:
         raise InputError("The library is empty, so there is nothing to recognise. Explore with it first.")
     run = _Run(robot, listeners, stages or Stages(), seed)
-    return run.until_done(Recogniser(library, run.stages.recognition, run.emit))
+    run.study = Recogniser(library, run.stages.recognition, run.emit)
+    return run.until_done()
 
 
-class _Study(Protocol):
-    """What the pushes are for."""
-
+class _Study(Study[Changes], Protocol):
     def wants(self, thing: Thing) -> bool:
         """Whether `thing` is worth another push."""
 
-    def notice(self, changes: Changes) -> None: ...
 
-    def objects(self) -> list[ExploredObject]: ...
+class _Run(Loop[Task, Changes]):
+    study: _Study
 
-
-class _Run:
     def __init__(self, robot: Robot, listeners: Iterable[Listener], stages: Stages, seed: int) -> None:
         if not isinstance(robot, Robot) or not robot.arms:
             raise InputError(
                 f"Expected a jostle.Robot with at least one arm, but got {type(robot).__name__}."
             )
-        self.stages, self._robot, self._listeners = stages, robot, list(listeners)
+        super().__init__(listeners, stages)
+        self._robot = robot
         self._workspace, rng = check_limits(robot.limits), np.random.default_rng(seed)
         self._watcher = Watcher(robot, self._workspace, stages.method, stages.looking, rng)
         self._memory = Memory(stages.memory)
         self._blind = stages.blind_spots and BlindSpots(self._workspace, robot.arms, stages.blind_spots)
         self._jointer = stages.jointing and Jointer(stages.planner, stages.jointing)
-        self._pushes = 0
         self._agenda = Agenda(stages.planner, stages.max_failures)
 
-    def emit(self, event: Event) -> None:
-        for listener in self._listeners:
-            listener(event)
+    def _run(self) -> None:
+        with _stopping(self._robot):
+            go_home(self._robot, self.stages.pushing)
+            self._watcher.turn_to(np.append(self._workspace.mean(axis=0)[:2], self._workspace[0, 2]))
+            self.study.notice(self._look())
+            self._work()
+            for place in self._watcher.unseen_places():
+                if self._pushes < self.stages.max_pushes and self._watcher.turn_to(place):
+                    self.study.notice(self._look())
+                    self._work()
 
-    def until_done(self, study: _Study) -> Exploration:
-        try:
-            with _stopping(self._robot):
-                go_home(self._robot, self.stages.pushing)
-                self._watcher.turn_to(np.append(self._workspace.mean(axis=0)[:2], self._workspace[0, 2]))
-                study.notice(self._look())
-                self._work(study)
-                for place in self._watcher.unseen_places():
-                    if self._pushes < self.stages.max_pushes and self._watcher.turn_to(place):
-                        study.notice(self._look())
-                        self._work(study)
-        finally:
-            stuck = sum(self._agenda.is_stuck(thing) and not thing.verified for thing in self._memory.present)
-            result = Exploration(self._pushes, tuple(study.objects()), stuck)
-            self.emit(Finished(result))
-        return result
+    def _immovable(self) -> int:
+        return sum(self._agenda.is_stuck(thing) and not thing.verified for thing in self._memory.present)
 
-    def _work(self, study: _Study) -> None:
-        while self._pushes < self.stages.max_pushes and (task := self._next_task(study)):
-            if task.plan is None:
-                self._watcher.turn_towards(task.thing.glimpse.centre)
-            study.notice(self._look() if task.plan is None else self._push(task.thing, task.plan))
+    def _carry_out(self, task: Task) -> Changes:
+        if task.plan is not None:
+            return self._push(task.thing, task.plan)
+        self._watcher.turn_towards(task.thing.glimpse.centre)
+        return self._look()
 
-    def _next_task(self, study: _Study) -> Task | None:
+    def _next_task(self) -> Task | None:
         watcher = self._watcher
         setting = Setting(self._robot, self._workspace, watcher.table, self._memory.present, watcher.eye)
         if self._blind:
             setting = replace(setting, blind_spots=self._blind.points)
         if self._jointer and (task := self._jointer.next_task(setting)):
             return task
-        return self._agenda.next_task(setting, study.wants, lambda thing: watcher.shows(thing.glimpse))
+        return self._agenda.next_task(setting, self.study.wants, lambda thing: watcher.shows(thing.glimpse))
 
     def _push(self, thing: Thing, plan: Plan) -> Changes:
         self.emit(Planned(self._pushes + 1, thing.id, plan.push, plan.turn))

@@ -12,7 +12,7 @@ def load_robot(name: str) -> Robot:
     """Call `package.module:factory`. The working directory is searched too, after what is installed."""
     module_name, _, factory_name = name.partition(":")
     if not all(part.isidentifier() for part in (*module_name.split("."), factory_name)):
-        raise InputError(f"Expected sim or package.module:factory for the robot, but got {name!r}.")
+        raise InputError(f"Expected sim, hand or package.module:factory for the robot, but got {name!r}.")
     if str(Path.cwd()) not in sys.path:
         sys.path.append(str(Path.cwd()))
     try:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from jostle.robot.blind_spots import BlindSpotSettings
+from jostle.robot.hand.settings import HandSettings
 from jostle.robot.jointing import JointingSettings
 from jostle.robot.kinship import Kinship
 from jostle.robot.learning import LearningSettings
@@ -33,6 +34,7 @@ class Stages:
     pushing: PushSettings = field(default_factory=PushSettings)
     learning: LearningSettings = field(default_factory=LearningSettings)
     recognition: RecognitionSettings = field(default_factory=RecognitionSettings)
+    hand: HandSettings = field(default_factory=HandSettings)
     max_failures: int = 3
     """Pushes in a row that do not move a thing, after which it is left alone until it does move."""
     max_pushes: int = 200

@@ -19,6 +19,8 @@ from jostle.segmentation.plain.tiles import Tiles
 class BlobSettings:
     min_cells: int = 50
     """Of a change: 14 px square at 640×480."""
+    gap: int = 1
+    """In cells: changes that are nearer to each other start one blob."""
     max_blobs: int = 12
     """In one photo. With more, the largest are taken."""
     rare: float = 3e-4
@@ -45,10 +47,6 @@ def plain_bodies(first: Side, second: Side, taken: Array, settings: BlobSettings
     sides, taken, bodies = (first, second), taken.copy(), []
     blobs = [_blobs(sides[k], taken[k], taken[1 - k], settings) for k in range(2)]
 
-    def add(masks: Array) -> None:
-        bodies.append(Body(masks[0], masks[1]))
-        taken[:] |= masks
-
     def is_free(k: int, blob: _Blob) -> bool:
         return not (taken[k] & blob.mask).any() and not _is_uncovered(sides[k], blob, taken[1 - k])
 
@@ -57,10 +55,11 @@ def plain_bodies(first: Side, second: Side, taken: Array, settings: BlobSettings
         pairs, key=lambda item: -item[0] * min(b.changed.sum() for b in item[1]) ** 0.1
     ):
         if likeness > settings.min_likeness and all(map(is_free, range(2), pair)):
-            add(np.array([blob.mask for blob in pair]))
+            bodies.append(Body(pair[0].mask, pair[1].mask))
+            taken |= bodies[-1].masks
     for k, blob in [*product([0], blobs[0]), *product([1], blobs[1])]:
         if is_free(k, blob) and contact(blob.mask, taken[k]) < settings.max_contact:
-            add(np.array([blob.mask & (k == 0), blob.mask & (k == 1)]))
+            bodies.append(Body(blob.mask & (k == 0), blob.mask & (k == 1)))
     return bodies
 
 
@@ -68,8 +67,8 @@ def _blobs(side: Side, taken: Mask, taken_there: Mask, settings: BlobSettings) -
     beside = distances(taken[::2, ::2]) < 3
     seeds = _foreign(side, settings) & ~beside & ~side.fetched(taken_there)[::2, ::2]
     opened = cv2.morphologyEx(seeds.view(np.uint8), cv2.MORPH_OPEN, np.ones((3, 3), np.uint8))
-    _, parts, stats, _ = cv2.connectedComponentsWithStats(opened)
-    areas, blobs, taken = stats[1:, cv2.CC_STAT_AREA], [], taken.copy()
+    parts = cv2.connectedComponents(cv2.dilate(opened, np.ones((settings.gap,) * 2, np.uint8)))[1] * opened
+    areas, blobs, taken = np.bincount(parts.ravel())[1:], [], taken.copy()
     for part in np.argsort(-areas)[: min(settings.max_blobs, (areas >= settings.min_cells).sum())] + 1:
         seed = (parts == part) & ~taken[::2, ::2]
         if seed.sum() < settings.min_cells:
@@ -80,7 +79,7 @@ def _blobs(side: Side, taken: Mask, taken_there: Mask, settings: BlobSettings) -
         if (
             cells.sum() >= settings.min_cells
             and side.is_outlined(cells)
-            and side.change[outline].mean() > settings.min_shifted
+            and side.change[outline].mean() >= settings.min_shifted
         ):
             blobs.append(_Blob(mask, cells & (side.change > 0.5), side.here.hues(cells)))
             taken |= mask

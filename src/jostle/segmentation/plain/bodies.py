@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import cv2
 import numpy as np
 
-from jostle.motion.backdrop import BackdropSettings, find_backdrop, is_wide
+from jostle.motion.backdrop import Backdrop, BackdropSettings, find_backdrop, is_wide
 from jostle.motion.epipolar import MatchGroupSettings, group_matches
 from jostle.runtime.arrays import Array
 from jostle.segmentation.plain.looks import Look
@@ -15,6 +15,7 @@ from jostle.segmentation.plain.printed import GrowthSettings, Seed, grown
 from jostle.segmentation.plain.sides import Body, Side, contact
 from jostle.sensing.camera import Camera
 from jostle.sensing.photo import match_photos
+from jostle.sensing.tracks import guessed_camera
 
 
 @dataclass(frozen=True)
@@ -36,23 +37,27 @@ class BodySettings:
     """How far their shifts differ, as a share of the whole's."""
 
 
-def moved_groups(
-    before: Look, after: Look, camera: Camera, settings: BodySettings
-) -> tuple[Side, Side, list[Array]]:
-    """Both photos against their backdrop, and the matches of each motion that is not the backdrop's."""
-    matches = match_photos(before.photo, after.photo)
-    backdrop = find_backdrop(matches, group_matches(matches, settings.groups), camera, settings.backdrop)
+def matched(
+    before: Look, after: Look, camera: Camera | None, settings: BodySettings
+) -> tuple[Array, Backdrop]:
+    """The matches between two photos, and the backdrop's motion. `camera` may be of any size."""
+    matches, size = match_photos(before.photo, after.photo), before.photo.size
+    camera = guessed_camera(*size) if camera is None else camera.resized(*size)
+    return matches, find_backdrop(matches, group_matches(matches, settings.groups), camera, settings.backdrop)
+
+
+def moved_groups(matches: Array, backdrop: Backdrop, settings: BodySettings) -> list[Array]:
+    """The matches of each motion that is not the backdrop's."""
     matches = matches[backdrop.misses(matches) > settings.backdrop.tolerance]
     labels = group_matches(matches, settings.groups)
     groups = [matches[labels == number] for number in range(1, labels.max(initial=0) + 1)]
-    moved = [
+    return [
         group
         for group in groups
         if not is_wide(group, settings.backdrop)
         and backdrop.explains(group).mean() < 0.7
         and np.median(backdrop.misses(group)) > settings.min_shift
     ]
-    return Side(before, after, backdrop), Side(after, before, backdrop.inverse()), moved
 
 
 def printed_bodies(first: Side, second: Side, groups: list[Array], settings: BodySettings) -> list[Body]:

@@ -21,6 +21,12 @@ _TO_HUES_AND_BRIGHTNESS = np.array([[1, -1, 0], [0, -1, 1], [1 / 3, 1 / 3, 1 / 3
 _HUE, _BRIGHTNESS = 0.09, 0.4
 """Differences of logarithms that count as a change. A soft shadow stays below both."""
 
+_DARK, _BURNT = 45, 245
+"""In [grey levels]. Below the first, a colour is mostly noise. From the second on, it may be any brighter."""
+
+_STIFFNESS = np.diag([1e-6] * 6 + [3.0] * 3)
+"""Of the terms of the light. A scene of one colour says nothing of what became of the others."""
+
 _GRAIN = 0.02
 """Contrast in the logarithm of brightness below which a surface is plain."""
 
@@ -51,7 +57,9 @@ class Agreement(NamedTuple):
     @property
     def change(self) -> Array:
         """From 0 for none to 1."""
-        return np.asarray(np.clip(np.maximum(self.colour - 0.5, -self.print), 0, 1) * self.shown)
+        # Where the detail is still there, it is more likely the exposure that has changed the colour.
+        by_colour = self.colour / (1 + 5 * self.print.clip(0)) - 0.5
+        return np.asarray(np.maximum(by_colour, -self.print).clip(0, 1) * self.shown)
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,9 +87,7 @@ class Look:
 
     @cached_property
     def edges(self) -> Array:
-        """The largest step of colour around each cell."""
-        steps = cv2.morphologyEx(self.colours, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
-        return cv2.transform(steps, np.ones((1, 3)))
+        return edges_of(self.colours)
 
     def hues(self, cells: Mask) -> Array:
         """A unit vector that shading does not change."""
@@ -104,16 +110,23 @@ class Look:
         ours, theirs = self.cells[window], to_cells(warped)
         shown = cv2.inRange(to_cells(places), (0, 0), other.photo.size) > 0
         if trusted is None:
-            gain = _light(_ratios(ours[4::8, 4::8], theirs[4::8, 4::8]), shown[4::8, 4::8])
+            gain = _light(ours, theirs, shown)
         else:
-            gain = np.median(_ratios(ours[trusted], theirs[trusted]), axis=0)[None, None]
-        gain = cv2.resize(np.exp(gain, dtype=np.float32), ours.shape[1::-1])
+            gain = np.full(ours.shape, np.median(_ratios(ours[trusted], theirs[trusted]), axis=0), np.float32)
         # What is burnt out in one photo is no brighter in the other.
-        relit = cv2.multiply(theirs, gain, dtype=cv2.CV_8U)
-        ours, relit = _logs(ours), _logs(np.where(theirs == 255, np.maximum(ours, relit), relit))
+        relit = cv2.multiply(theirs, cv2.exp(gain), dtype=cv2.CV_8U)
+        ours, relit = _logs(ours), _logs(np.where(theirs >= _BURNT, np.maximum(ours, relit), relit))
         gaps = cv2.blur(ours - relit, (3, 3))
         colour = np.sqrt(cv2.transform(gaps * gaps, np.array([[_HUE, _HUE, _BRIGHTNESS]]) ** -2.0))
+        colour /= np.sqrt(1 + (_DARK * np.exp(-np.maximum(ours[..., 2], relit[..., 2]))) ** 2)
         return Agreement(colour, _print(ours[..., 2], relit[..., 2]) * shown, shown, relit)
+
+
+def edges_of(colours: Array) -> Array:
+    """The largest step of colour around each cell."""
+    return cv2.transform(
+        cv2.morphologyEx(colours, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)), np.ones((1, 3))
+    )
 
 
 def binned(colours: Array) -> Array:
@@ -150,12 +163,17 @@ def _ratios(ours: Rgb, theirs: Rgb) -> Array:
     return np.asarray(np.log((ours + 2.0) / (theirs + 2.0)))
 
 
-def _light(ratios: Array, shown: Mask) -> Array:
-    """The quadratic field that most of the `ratios` follow."""
-    y, x = (axis.ravel() / max(shown.shape) for axis in np.indices(shown.shape))
-    terms, values = np.column_stack([x**0, x, y, x * x, x * y, y * y]), ratios.reshape(-1, 3)
+def _light(ours: Rgb, theirs: Rgb, shown: Mask) -> Array:
+    """The logarithm of the gain that most cells follow: a quadratic field, and a camera's own tone curve."""
+    few = np.s_[4::8, 4::8]
+    y, x = (axis.ravel() / max(shown[few].shape) for axis in np.indices(shown[few].shape))
+    values, tones = _ratios(ours[few], theirs[few]).reshape(-1, 3), _logs(theirs)
+    terms = np.column_stack([x**0, x, y, x * x, x * y, y * y, tones[few].reshape(-1, 3)])
     field = np.median(values, axis=0)
     for scale in (0.3, 0.15, 0.08, 0.08):
-        weights = (shown.ravel() / (1 + ((values - field) ** 2).sum(axis=1) / scale**2))[:, None]
-        field = terms @ np.linalg.lstsq(terms * weights, values * weights)[0]
-    return np.asarray(field.reshape(ratios.shape).clip(-3, 3))
+        weights = (shown[few].ravel() / (1 + ((values - field) ** 2).sum(axis=1) / scale**2))[:, None]
+        weighted = terms * weights
+        fit = np.linalg.solve(weighted.T @ weighted + _STIFFNESS, weighted.T @ (values * weights))
+        field = terms @ fit
+    smooth = (terms[:, :6] @ fit[:6]).reshape(ours[few].shape).astype(np.float32)
+    return np.asarray((cv2.resize(smooth, ours.shape[1::-1]) + cv2.transform(tones, fit[6:].T)).clip(-3, 3))

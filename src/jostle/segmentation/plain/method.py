@@ -12,13 +12,13 @@ import numpy as np
 from jostle.runtime.arrays import Array
 from jostle.segmentation.labels import cross_counts
 from jostle.segmentation.method import UNKNOWN, Comparison, Motion
-from jostle.segmentation.plain.blobs import BlobSettings, plain_bodies
-from jostle.segmentation.plain.bodies import BodySettings, moved_groups, printed_bodies, without_parts
+from jostle.segmentation.plain.bodies import matched, moved_groups
+from jostle.segmentation.plain.finders import ByMotion, Finder
 from jostle.segmentation.plain.looks import Look
 from jostle.segmentation.plain.sides import Body, Side, rim
 from jostle.sensing.frame import Frame
+from jostle.sensing.lens import bent, straightened
 from jostle.sensing.photo import Photo
-from jostle.sensing.tracks import guessed_camera
 
 _MOST = 0.5
 
@@ -30,11 +30,16 @@ class Outlines:
     frame: Frame
     look: Look
     objects: Array
-    """The number at each pixel of the look's photo."""
+    """The number at each pixel of the look's photo, which is without the lens's distortion."""
 
     @cached_property
     def labels(self) -> Array:
-        return cv2.resize(self.objects, self.frame.rgb.shape[1::-1], interpolation=cv2.INTER_NEAREST_EXACT)
+        camera = self.frame.camera
+        size = (
+            self.frame.rgb.shape[1::-1] if camera is None else (camera.pinhole.width, camera.pinhole.height)
+        )
+        labels = cv2.resize(self.objects, size, interpolation=cv2.INTER_NEAREST_EXACT)
+        return labels if camera is None else bent(labels, camera)
 
     @property
     def support(self) -> Array:
@@ -49,30 +54,26 @@ class Outlines:
 class PlainMethod:
     """Matches grouped into motions and grown into masks, then what else changed, paired by colour."""
 
-    bodies: BodySettings = field(default_factory=BodySettings)
-    blobs: BlobSettings = field(default_factory=BlobSettings)
+    finder: Finder = field(default_factory=ByMotion)
     max_cut_off: float = 0.25
     """Share of its outline on the picture's edge, above which a body is scenery that the camera passed."""
 
     def observe(self, frame: Frame, rng: np.random.Generator) -> Outlines:
-        look = Look(Photo.of(frame.rgb))
+        look = Look(Photo.of(frame.rgb if frame.camera is None else straightened(frame.rgb, frame.camera)))
         return Outlines(frame, look, np.zeros(look.photo.rgb.shape[:2], np.uint16))
 
     def compare(self, before: Outlines, after: Outlines, rng: np.random.Generator) -> Comparison[Outlines]:
-        size, camera = before.look.photo.size, before.frame.camera
-        camera = guessed_camera(*size) if camera is None else camera.resized(*size)
-        first, second, groups = moved_groups(before.look, after.look, camera, self.bodies)
-        bodies = printed_bodies(first, second, groups, self.bodies)
-        taken = np.array([_painted(bodies, k, before.objects) > 0 for k in range(2)])
-        bodies += plain_bodies(first, second, taken, self.blobs)
-        bodies = [
-            body
-            for body in without_parts(bodies, self.bodies)
-            if max(map(_cut_off, body.masks)) < self.max_cut_off
-        ]
+        camera = None if before.frame.camera is None else before.frame.camera.pinhole
+        matches, backdrop = matched(before.look, after.look, camera, self.finder.bodies)
+        first, second = (
+            Side(before.look, after.look, backdrop),
+            Side(after.look, before.look, backdrop.inverse()),
+        )
+        bodies = self.finder.find(first, second, moved_groups(matches, backdrop, self.finder.bodies))
+        bodies = [body for body in bodies if max(map(_cut_off, body.masks)) < self.max_cut_off]
         old, new = (_painted(bodies, k, before.objects) for k in range(2))
         motions = {
-            number: Motion(UNKNOWN, True, False, certain=first.backdrop.known)
+            number: Motion(UNKNOWN, True, False, certain=backdrop.known)
             for number, body in enumerate(bodies, start=1)
             if body.before.any() and body.after.any()
         }

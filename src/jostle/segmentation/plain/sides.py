@@ -24,6 +24,9 @@ _MIN_EDGE = 0.15
 _OTHERS = 0.03
 """What the colours of other changes count against a thing. They may be its own."""
 
+_NOTCH = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (13, 13))
+"""A narrower gap in an outline is more often two tiles that were missed than the thing's shape."""
+
 _SURE = 3.0
 """Logarithm of the odds at which a colour counts as full evidence."""
 
@@ -127,7 +130,8 @@ def whole(cut: Mask, seeds: Mask, window: Window, taken: Mask) -> Mask:
     count, parts = cv2.connectedComponents(cut.view(np.uint8), connectivity=4)
     held = np.bincount(parts[::2, ::2][seeds & cut[::2, ::2]], minlength=count)
     mask = np.zeros_like(taken)
-    mask[in_pixels(window)] = _filled((held > 0.15 * held.max())[parts].view(np.uint8))
+    kept = (held > 0.15 * held.max())[parts].view(np.uint8)
+    mask[in_pixels(window)] = _filled(cv2.morphologyEx(kept, cv2.MORPH_CLOSE, _NOTCH))
     return np.asarray(mask & ~taken)
 
 
