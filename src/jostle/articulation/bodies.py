@@ -38,6 +38,11 @@ class Body:
     sharpness: Array | None = None
     """(frames, points, 3) xx, xy and yy of a matrix that weighs a pixel's error. An edge fixes one way."""
 
+    def __post_init__(self) -> None:
+        for name in ("seen", "sharpness"):  # Or else each look at a few points would copy them all.
+            if (table := getattr(self, name)) is not None:
+                object.__setattr__(self, name, np.ascontiguousarray(table))
+
     @classmethod
     def from_tracks(cls, tracks: Tracks) -> Body:
         depth = np.full(tracks.seen.shape, np.nan, np.float32) if tracks.depth is None else tracks.depth

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -10,19 +9,11 @@ import numpy as np
 
 from jostle.articulation.adjustment.descent import Solution, descend
 from jostle.articulation.adjustment.equations import Observations
+from jostle.articulation.adjustment.observing import observe
 from jostle.articulation.adjustment.unknowns import Layout, State
 from jostle.articulation.bodies import Body
 from jostle.geometry.tree import Axis, forward_kinematics
 from jostle.runtime.arrays import Array, Points
-
-_DEPTH_NOISE = 0.004
-"""The error of depth in [m] that counts as one pixel. Beyond 1 m it grows with the square."""
-
-_RELIEF = 0.15
-"""With no depth, a point's distance from the guess that counts as one pixel, as a share of the guess."""
-
-_ALONG_EDGES = 0.01
-"""Share of an error along an edge that counts. With none, the point's place would be unknown."""
 
 _OUTLIER = 3.0
 """Errors count less and less beyond this many [px] when fits are compared."""
@@ -107,10 +98,10 @@ class Bundle:
             np.column_stack([x / third, y / third, 1 / third]) if self.seen.perspective else self.seen.target
         )
 
-    @cached_property
+    @property
     def ranged(self) -> Array:
         """(sightings,) bool: whether its depth was measured."""
-        return np.asarray(np.isfinite(self._raw[..., 2][np.isfinite(self._raw[..., 0])]))
+        return self._observed[1]
 
     @cached_property
     def pixel(self) -> float:
@@ -119,40 +110,13 @@ class Bundle:
             return self.bodies[0].noise
         return float(np.median(self.places[:, 2]) / camera.fx)
 
-    @cached_property
+    @property
     def seen(self) -> Observations:
-        body, visible = self.bodies[0], np.isfinite(self._raw[..., 0])
-        point, frame = np.nonzero(visible)
-        first, target = np.searchsorted(point, np.arange(len(visible) + 1)), self._raw[visible]
-        weight = np.tile(np.array([1.0, 0.0, 1.0, 1.0]), (len(target), 1))
-        if not (body.perspective and body.camera):
-            return Observations(first, self.owner, frame.copy(), target, weight / body.noise, False)
-        if body.sharpness is not None:
-            sharpness = self._gathered([b.sharpness for b in self.bodies])[visible]
-            weight[:, :3] = _ALONG_EDGES * weight[:, :3] + (1 - _ALONG_EDGES) * sharpness
-        weight[:, :3] *= body.camera.fx
-        depth, ranged = target[:, 2], self.ranged
-        weight[:, 3] = np.where(ranged, np.minimum(depth, 1) ** 2 / _DEPTH_NOISE, 0)
-        for link in range(len(self.bodies)):
-            own = self.owner[point] == link
-            known = depth[own & ranged] if (own & ranged).any() else depth[ranged]
-            depth[own & ~ranged] = np.median(known) if len(known) else 1.0
-        guessed = first[:-1][np.bincount(point, ranged, len(visible)) == 0]
-        weight[guessed, 3] = depth[guessed] / _RELIEF
-        target = body.camera.backproject(target[:, :2]) * np.column_stack(
-            [np.ones((len(depth), 2)), 1 / depth]
-        )
-        return Observations(first, self.owner, frame.copy(), target, weight, True)
+        return self._observed[0]
 
     @cached_property
-    def _raw(self) -> Array:
-        return self._gathered([body.seen for body in self.bodies])
-
-    def _gathered(self, tables: Sequence[Array | None]) -> Array:
-        """(points, frames, 3)"""
-        pairs = zip(tables, self.chosen, strict=True)
-        parts = [table[np.ix_(self.frames, chosen)] for table, chosen in pairs if table is not None]
-        return np.concatenate(parts, axis=1, dtype=np.float64).swapaxes(0, 1)
+    def _observed(self) -> tuple[Observations, Array]:
+        return observe(self.bodies, self.frames, self.chosen)
 
     def only(self, body: int, every: int = 1) -> Bundle:
         """With no points but every so many of one body's."""

@@ -11,9 +11,16 @@ from jostle.runtime.arrays import Array
 from jostle.runtime.kernels import inlined, kernel
 
 Vector = tuple[float, float, float]
+Sums = tuple[Vector, Vector, Vector, Vector]
+"""The rows of a point's curvature, and its gradient."""
+
+ZERO = (0.0, 0.0, 0.0)
 
 _POINT_STEPS = 2
 """Of each point alone, before the equations are formed: they assume that it is at its best place."""
+
+_PLACED = 1e-3
+"""In [px²]. A point whose step would gain less stays."""
 
 _LONGEST_STEP = 0.3
 """Of a point, as a share of its depth, so that none jumps behind the camera."""
@@ -61,6 +68,11 @@ def row(array: Array, i: int) -> Vector:
 
 
 @inlined
+def put(array: Array, i: int, a: Vector) -> None:
+    array[i, 0], array[i, 1], array[i, 2] = a
+
+
+@inlined
 def rotated(T: Array, a: Vector) -> Vector:
     return dot(row(T, 0), a), dot(row(T, 1), a), dot(row(T, 2), a)
 
@@ -89,7 +101,7 @@ def _linearised(
     u, v, w = xx * dx + xy * dy, xy * dx + yy * dy, zz * (z - seen.target[i, 2])
     errors[i, 0], errors[i, 1] = u * u + v * v, w * w
     flat = tolerance / np.sqrt(tolerance * tolerance + u * u + v * v)
-    third = tolerance / np.sqrt(tolerance * tolerance + w * w)
+    third = tolerance / np.sqrt(tolerance * tolerance + w * w) if w else 1.0
     return (
         (flat * u, flat * v, third * w),
         times((xx * near, xy * near, lean * (xx * x + xy * y)), flat),
@@ -99,11 +111,15 @@ def _linearised(
 
 
 @inlined
-def _add_outer(block: Array, a: Vector, error: float) -> None:
-    for m in range(3):
-        block[3, m] += a[m] * error
-        for n in range(3):
-            block[m, n] += a[m] * a[n]
+def _summed(sums: Sums, a: Vector, error: float) -> Sums:
+    """With one more error and its gradient. Tuples stay in registers, where an array would not."""
+    x, y, z, gradient = sums
+    return (
+        plus(x, times(a, a[0])),
+        plus(y, times(a, a[1])),
+        plus(z, times(a, a[2])),
+        plus(gradient, times(a, error)),
+    )
 
 
 @inlined
@@ -132,6 +148,26 @@ def _backward(L: Array, b: Vector) -> Vector:
     return (b[0] - L[1, 0] * y - L[2, 0] * z) * L[0, 0], y, z
 
 
+@inlined
+def _gather(
+    seen: Observations, poses: Array, p: int, point: Vector, tolerance: float, errors: Array, block: Array
+) -> float:
+    """Fill `block` for point p at `point`, and give its depth in its last frame."""
+    sums, X = (ZERO, ZERO, ZERO, ZERO), ZERO
+    for i in range(seen.first[p], seen.first[p + 1]):
+        T = poses[seen.frame[i], seen.link[p]]
+        X = moved(T, point)
+        error, a, b, c = _linearised(seen, i, X, tolerance, errors)
+        sums = _summed(sums, _unrotated(T, a), error[0])
+        sums = _summed(sums, _unrotated(T, b), error[1])
+        if c[2]:
+            sums = _summed(sums, _unrotated(T, c), error[2])
+    for m in range(4):
+        put(block, m, sums[m])
+    _factor(block)
+    return X[2]
+
+
 @kernel
 def place_points(
     seen: Observations,
@@ -147,33 +183,30 @@ def place_points(
     A point that is NaN starts at its first sighting. Fills (sightings, 2) squared `errors`, and
     (points, 4, 3) `blocks` with the factor of each point's curvature and with its gradient.
     """
-    cost = 0.0
+    cost, scale = 0.0, 1 / tolerance**2
     for p in range(len(points)):
-        link, first, block, point = seen.link[p], seen.first[p], blocks[p], row(points, p)
+        first, block, point = seen.first[p], blocks[p], row(points, p)
         steps = _POINT_STEPS if free else 0
         if np.isnan(point[0]):
-            steps *= 3
-            X, T = row(seen.target, first), poses[seen.frame[first], link]
+            X, T = row(seen.target, first), poses[seen.frame[first], seen.link[p]]
             X = times((X[0], X[1], 1.0), 1 / X[2]) if seen.perspective else X
-            point = _unrotated(T, plus(X, (-T[0, 3], -T[1, 3], -T[2, 3])))
+            point, steps = _unrotated(T, plus(X, (-T[0, 3], -T[1, 3], -T[2, 3]))), 3 * steps
         for left in range(steps, -1, -1):
-            block.fill(0.0)
-            for i in range(first, seen.first[p + 1]):
-                T = poses[seen.frame[i], link]
-                X = moved(T, point)
-                error, a, b, c = _linearised(seen, i, X, tolerance, errors)
-                _add_outer(block, _unrotated(T, a), error[0])
-                _add_outer(block, _unrotated(T, b), error[1])
-                _add_outer(block, _unrotated(T, c), error[2])
-            _factor(block)
-            if left:
-                step = _backward(block, _forward(block, row(block, 3)))
-                reach = _LONGEST_STEP * abs(X[2]) / (np.sqrt(dot(step, step)) + 1e-12)
-                point = plus(point, times(step, -min(reach, 1.0) if seen.perspective else -1.0))
-        points[p, 0], points[p, 1], points[p, 2] = point
+            depth = _gather(seen, poses, p, point, tolerance, errors, block)
+            pull = _forward(block, row(block, 3))
+            if left == 0 or dot(pull, pull) < _PLACED:
+                break
+            step = _backward(block, pull)
+            reach = _LONGEST_STEP * abs(depth) / (np.sqrt(dot(step, step)) + 1e-12)
+            point = plus(point, times(step, -min(reach, 1.0) if seen.perspective else -1.0))
+        put(points, p, point)
+        odds = 1.0
         for i in range(first, seen.first[p + 1]):
-            cost += np.log((1 + errors[i, 0] / tolerance**2) * (1 + errors[i, 1] / tolerance**2))
-    return cost * tolerance**2
+            odds *= (1 + scale * errors[i, 0]) * (1 + scale * errors[i, 1])
+            if odds > 1e100:  # One logarithm serves many sightings.
+                cost, odds = cost + np.log(odds), 1.0
+        cost += np.log(odds)
+    return cost / scale
 
 
 @kernel
@@ -211,7 +244,7 @@ def normal_equations(
                 twist = twists[frame, link, k]
                 shift = plus(cross(row(twist, 0), X), row(twist, 1))
                 slope = dot(a, shift), dot(b, shift), dot(c, shift)
-                slopes[count, 0], slopes[count, 1], slopes[count, 2] = slope
+                put(slopes, count, slope)
                 own[count] = column
                 count += 1
                 for m in range(count):

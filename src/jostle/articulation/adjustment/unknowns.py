@@ -8,11 +8,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from jostle.articulation.adjustment.equations import Vector, cross, dot, moved, plus, rotated, row, times
+from jostle.articulation.adjustment.equations import (
+    ZERO,
+    Vector,
+    cross,
+    dot,
+    moved,
+    plus,
+    put,
+    rotated,
+    row,
+    times,
+)
 from jostle.runtime.arrays import Array
 from jostle.runtime.kernels import inlined, kernel
-
-_NONE = (0.0, 0.0, 0.0)
 
 
 class Layout(NamedTuple):
@@ -39,11 +48,6 @@ class State(NamedTuple):
     """(joints, 2, 3) directions and origins."""
     points: Array
     """(points, 3) each in its link's frame."""
-
-
-@inlined
-def _put(array: Array, i: int, a: Vector) -> None:
-    array[i, 0], array[i, 1], array[i, 2] = a
 
 
 @inlined
@@ -78,8 +82,8 @@ def _screw(T: Array, axis: Vector, origin: Vector, angle: float, shift: Vector, 
 
 @inlined
 def _add_twist(twist: Array, turn: Vector, about: Vector, shift: Vector, sign: float) -> None:
-    _put(twist, 0, plus(row(twist, 0), times(turn, sign)))
-    _put(twist, 1, plus(row(twist, 1), times(plus(cross(about, turn), shift), sign)))
+    put(twist, 0, plus(row(twist, 0), times(turn, sign)))
+    put(twist, 1, plus(row(twist, 1), times(plus(cross(about, turn), shift), sign)))
 
 
 @kernel
@@ -91,7 +95,7 @@ def kinematics(layout: Layout, state: State) -> tuple[Array, Array, Array]:
     twists = np.zeros((frames, joints + 1, 4 * joints + each, 2, 3))
     columns = np.full((frames, joints + 1, 4 * joints + each), -1)
     for f in range(frames):
-        _screw(state.roots[f], _NONE, _NONE, 0.0, _NONE, poses[f, 0])
+        _screw(state.roots[f], ZERO, ZERO, 0.0, ZERO, poses[f, 0])
         centre = moved(poses[f, 0], row(layout.centre, 0))
         for k in range(each - joints if f else 0):
             _add_twist(twists[f, 0, 4 * joints + k], _unit(k), centre, _unit(k - 3), 1.0)
@@ -100,8 +104,8 @@ def kinematics(layout: Layout, state: State) -> tuple[Array, Array, Array]:
             parent, slides, value = layout.parents[j], 1.0 * layout.slides[j], state.values[f, j]
             for k in range(twists.shape[2]):
                 columns[f, j + 1, k] = columns[f, parent, k]
-                _put(twists[f, j + 1, k], 0, row(twists[f, parent, k], 0))
-                _put(twists[f, j + 1, k], 1, row(twists[f, parent, k], 1))
+                put(twists[f, j + 1, k], 0, row(twists[f, parent, k], 0))
+                put(twists[f, j + 1, k], 1, row(twists[f, parent, k], 1))
             direction, origin = row(state.axes[j], 0), row(state.axes[j], 1)
             axis, pivot = rotated(poses[f, parent], direction), moved(poses[f, parent], origin)
             turn, shift = times(axis, 1 - slides), times(axis, slides)
@@ -148,8 +152,8 @@ def stepped(layout: Layout, state: State, step: Array) -> State:
         direction, origin = row(state.axes[j], 0), row(state.axes[j], 1)
         u, v = _across(direction, 0), _across(direction, 1)
         tilted = plus(direction, cross(plus(times(u, step[4 * j]), times(v, step[4 * j + 1])), direction))
-        _put(new.axes[j], 0, times(tilted, 1 / np.sqrt(dot(tilted, tilted))))
-        _put(new.axes[j], 1, plus(origin, plus(times(u, step[4 * j + 2]), times(v, step[4 * j + 3]))))
+        put(new.axes[j], 0, times(tilted, 1 / np.sqrt(dot(tilted, tilted))))
+        put(new.axes[j], 1, plus(origin, plus(times(u, step[4 * j + 2]), times(v, step[4 * j + 3]))))
     for f in range(1, frames):
         at = 4 * joints + f * each
         for j in range(joints):
