@@ -12,8 +12,8 @@ from jostle import infer_joints
 from jostle.sim.jointed import KINDS, desk_lamp, jointed_object
 from jostle.sim.jointed_film import Film
 
-FIRST_SEED = 110
-"""The seeds below were used to choose the settings."""
+FIRST_SEED = 220
+"""The settings were chosen on lower seeds."""
 
 
 def films(count: int):
