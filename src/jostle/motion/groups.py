@@ -38,13 +38,10 @@ class GroupSettings:
 class Flows:
     """The motion of some tracks, against that of their background."""
 
-    def __init__(
-        self, tracks: Tracks, settings: GroupSettings | None = None, scenery: Array | None = None
-    ) -> None:
-        """`scenery` are the numbers of tracks of which most are background, if not those near the rim."""
+    def __init__(self, tracks: Tracks, settings: GroupSettings | None = None) -> None:
         self.tracks, self.settings = tracks, settings or GroupSettings()
         self._steps = Steps.from_tracks(tracks, self.settings.noise, self.settings.slack)
-        self.background = self._on_rim() if scenery is None else scenery
+        self.background = self._on_rim()
         for _ in range(2):
             self._unexplained = self._steps.costs(self._steps.fit(self._few(self.background, 200), guess=0.0))
             self.motion = self._steps.totals(self._unexplained)
@@ -56,15 +53,15 @@ class Flows:
         """The numbers of each patch's tracks, the patch that explains most first."""
         return self._settled(self._merged(self._settled(list(self._grown_seeds(among)), among)), among)
 
-    def grown(self, members: Array, candidates: Array) -> Array:
+    def _grown(self, members: Array, candidates: Array) -> Array:
         """Those of `candidates` that move with `members`, and with those that do, and so on."""
         for turn in range(30):
-            before, members = len(members), candidates[self.gains(members, candidates) > 0]
+            before, members = len(members), candidates[self._gains(members, candidates) > 0]
             if len(members) < 4 or (turn and len(members) <= before):
                 break
         return members
 
-    def gains(self, members: Array, candidates: Array) -> Array:
+    def _gains(self, members: Array, candidates: Array) -> Array:
         """For each candidate, the steps that the members' flow gets right less the wrong; 0 if not theirs."""
         flows = self._steps.fit(self._few(members, 25))
         right, wrong = self._steps.votes(flows, candidates, self._unexplained)
@@ -73,7 +70,7 @@ class Flows:
 
     def _settled(self, groups: Sequence[Array], among: Array) -> list[Array]:
         """Each track in the group that explains it best, without the groups that add little."""
-        table = np.array([self.gains(members, among) for members in groups])
+        table = np.array([self._gains(members, among) for members in groups])
         kept, best = [], np.zeros(len(among))
         for _ in groups:
             gains = np.maximum(table - best, 0).sum(axis=1)
@@ -94,7 +91,7 @@ class Flows:
             seed, candidates = promise.argmax(), np.flatnonzero(free)
             near = candidates[self._companions(among[seed], among[candidates])]
             promise[near[:4]] = promise[seed] = 0
-            members = self.grown(among[near], among[free])
+            members = self._grown(among[near], among[free])
             if len(members) >= self.settings.least_tracks:
                 free[np.searchsorted(among, members)] = False
                 promise[~free] = 0
@@ -120,7 +117,7 @@ class Flows:
             while (others := np.flatnonzero(near[number] & left)).size:
                 other = others[0]
                 both = np.r_[members, groups[other]]
-                fits = self.gains(np.r_[self._few(members, 12), self._few(groups[other], 12)], both) > 0
+                fits = self._gains(np.r_[self._few(members, 12), self._few(groups[other], 12)], both) > 0
                 if min(fits[: len(members)].mean(), fits[len(members) :].mean()) > 0.75:
                     members, left[other] = both, False
                     near[number] |= near[other]

@@ -62,14 +62,20 @@ class Footage:
     pictures: Sequence[Grey]
     """As `working` sees them."""
 
+    def original(self, pixels: Pixels) -> Pixels:
+        """Where pixels of `working` are in the user's pictures."""
+        return self.camera.project(self.working.backproject(pixels))
+
     def keyframes(self, stride: float, most: int) -> Array:
         """The first frame, the last, and one whenever the fastest things have gone `stride` [px] farther.
 
-        They do not depend on the frame rate, and a pause has few. The stride grows to keep to `most`.
+        They do not depend on the frame rate, and a pause has few. Past `most`, the stride grows.
         """
         travel = np.cumsum([0, *(min(stride, _pace(*pair)) for pair in pairwise(self.sightings))])
         travel += np.linspace(0, _SPREAD * stride, len(travel))
-        firsts = np.unique(travel // max(stride, travel[-1] / most), return_index=True)[1]
+        # Tracks on moving parts are short, and are lost between keyframes that are too far apart.
+        count = np.clip(travel[-1] / (4 * stride), most, 2 * most)
+        firsts = np.unique(travel // max(stride, travel[-1] / count), return_index=True)[1]
         return np.union1d(firsts, len(travel) - 1)
 
     def lasting(self, frames: Array, least: int) -> Array:

@@ -33,21 +33,34 @@ class Evidence:
         gains = np.log((before[own] ** 2 + floor) / (after[own] ** 2 + floor))
         return float(np.fmax(gains, 0) @ self.weights[own])
 
-    def sound(self, link: Link) -> bool:
-        """Whether its joint moves far enough, fits well enough, and is not a limb's."""
+    def sound(self, link: Link, body: Array) -> bool:
+        """Whether its joint moves far enough, fits the movers in `body` well enough, and is not a limb's."""
         settings = self.settings
         return bool(
             (not link.turns or np.ptp(link.chain.values) > settings.least_turn)
             and np.quantile(link.travel[link.own], 0.8) > settings.least_travel
             and link.own.sum() >= settings.least_tracks
             and link.contrast > settings.least_contrast
+            and self.looseness(link, body) < settings.looseness
             and (self._vouched(link) or self._no_limb(link))
         )
 
-    def distinct(self, link: Link) -> bool:
+    def looseness(self, link: Link, body: Array) -> float:
+        """The joint's usual error in [px] on all the movers of its `body`, chosen or not.
+
+        Any motion is nearly an arc for a short while, so a joint can always find some tracks that suit it.
+        """
+        tested = body & (link.travel > self.settings.limbs.travel)
+        weights = np.append(self.weights[tested], 1e-9)
+        return float(
+            np.quantile(np.append(link.errors[tested], 0), 0.5, weights=weights, method="inverted_cdf")
+        )
+
+    def distinct(self, link: Link, body: Array) -> bool:
         """Whether it is clear enough to be a further link, and not the scraps or the holder of another."""
         apart = self._vouched(link) or np.median(self.movers.merit[link.own]) > self.settings.later_merit
-        return bool(apart and link.contrast > self.settings.later_contrast)
+        tight = self.looseness(link, body) < self.settings.later_looseness
+        return bool(apart and tight and link.contrast > self.settings.later_contrast)
 
     def sure(self, link: Link) -> bool:
         """False for one stroke of a slide that is always held, near the border: a reach looks the same."""

@@ -15,12 +15,16 @@ from jostle.articulation.sequence.movers import Movers
 from jostle.articulation.sequence.parts import Link, Part
 from jostle.articulation.sequence.scene import Scene
 from jostle.articulation.sequence.settings import LinkSettings
+from jostle.geometry.transforms import apply
 from jostle.runtime.arrays import Array
 
 _START = Sampling(frames=14, points=20)
 
 _FEWEST = 5
 """Tracks that it takes to fit a joint."""
+
+_PLENTY = 14
+"""Tracks in a frame that need no help."""
 
 _HOPS = 3
 """From neighbour to neighbour: how far towards a limb a link may grow in one turn."""
@@ -61,6 +65,15 @@ class Grower:
         chain = fit_mechanism(bodies, [(0, relation)], self.settings.joints).chain
         return self.step(Part(self.movers.members[carrier], chain.roots), chain, seed, seed)
 
+    def bent(self, link: Link, seed: Array, factor: float) -> Link | None:
+        """A hinge that turns `factor` times as far about a nearer axis: arcs hardly show their radius."""
+        axis, points = link.chain.axes[0], link.chain.points
+        assert points is not None
+        middle = apply(axis.motion(np.median(link.chain.values[link.shown])), points).mean(axis=0)
+        nearer = replace(axis, origin=middle + (axis.nearest(middle) - middle) / factor)
+        chain = replace(link.chain, axes=(nearer,), values=factor * link.chain.values)
+        return self.step(link.parent, chain, seed, seed)
+
     def grown(self, link: Link, allowed: Array) -> Link | None:
         """With all of the `allowed` tracks that it comes to explain."""
         for turn in range(_TURNS):
@@ -74,7 +87,7 @@ class Grower:
 
     def step(self, parent: Part, chain: Chain, own: Array, allowed: Array) -> Link | None:
         """Fit the joint to `own`, and choose anew among `allowed`. None if too few are left."""
-        scene, members = self.scene, self.scene.tracks.best(self.movers.members[own], 30)
+        scene, members = self.scene, self.scene.tracks.best(self._purest(own), 30)
         bundle = Bundle((scene.whole,) * 2, np.arange(len(parent.poses)), (members[:0], members))
         start = replace(chain, roots=parent.poses, still=True, points=None)
         chain = bundle.fit(start, self.settings.drift, steps=8).chain
@@ -89,7 +102,16 @@ class Grower:
         own = self._followers(own, errors, travel)
         if own.sum() < _FEWEST:
             return None
-        return Link(self.movers.members[own], poses, parent, chain, own, errors, travel, shown)
+        return Link(self._purest(own), poses, parent, chain, own, errors, travel, shown)
+
+    def _purest(self, own: Array) -> Array:
+        """The tracks of `own`, but those near a limb only where others are few: a hand follows nearly."""
+        members, merit = self.movers.members[own], self.movers.merit[own]
+        seen, kept = self.scene.tracks.seen[:, members], merit > self.settings.pure
+        for least in (self.settings.core, -1):
+            lacking = seen[:, kept].sum(axis=1) < _PLENTY
+            kept |= (merit > least) & (seen[lacking].sum(axis=0) > 0.5 * seen.sum(axis=0))
+        return np.asarray(members[kept])
 
     def _followers(self, own: Array, errors: Array, travel: Array) -> Array:
         """The tracks that the joint explains and that need it, among neighbours of which the same is true.

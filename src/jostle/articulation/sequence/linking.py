@@ -56,14 +56,20 @@ def link_sequence(footage: Footage, hint: Hint | None, settings: LinkSettings) -
     bodies = {}
     for part in dict.fromkeys([*(link.parent for link in links), *links] or [ground]):
         tracks = footage.tracks(numbers[scene.tracks.best(part.members, _ENOUGH)])
-        bodies[part] = Body.from_tracks(
-            tracks if part is ground or footage.depths else aligned(footage.pictures, tracks)
-        )
+        flat = part is not ground and not footage.depths and part.tilt < settings.aligned_tilt
+        bodies[part] = Body.from_tracks(aligned(footage.pictures, tracks) if flat else tracks)
+    found = _fitted(bodies, footage, keyframes, evidence)
+    return found if found.joints else replace(found, reason=_reason(found, movers, settings))
+
+
+def _fitted(bodies: dict[Part, Body], footage: Footage, keyframes: Array, evidence: Evidence) -> Articulation:
+    """The tree of the joints that were grown, fitted as a whole. The first body is a root."""
+    links, settings = [part for part in bodies if isinstance(part, Link)], evidence.settings
     relations = {
         frozenset((bodies[x.parent], bodies[x])): _relation(x, bodies, keyframes, evidence) for x in links
     }
     still = next(iter(bodies.values())).unrest <= settings.joints.unrest
-    found = fit_articulation(
+    return fit_articulation(
         list(bodies.values()),
         camera=footage.camera,
         frames=footage.numbers,
@@ -71,7 +77,6 @@ def link_sequence(footage: Footage, hint: Hint | None, settings: LinkSettings) -
         settings=replace(settings.joints, trees=_DENSE) if still else settings.joints,
         relate=lambda a, b, _: relations.get(frozenset((a, b)), _UNRELATED),
     )
-    return found if found.joints else replace(found, reason=_reason(found, movers, settings))
 
 
 def _relation(link: Link, bodies: dict[Part, Body], keyframes: Array, evidence: Evidence) -> Relation:
@@ -96,9 +101,7 @@ def _hinted(tracks: Tracks, hint: Hint | None, footage: Footage) -> Array:
         around = (
             tracks.pixels[0, first] + _ROUGH * np.array([[0, 0], [1, 0], [-1, 0], [0, 1], [0, -1]])[:, None]
         )
-        found = hint.at(footage.camera.project(tracks.camera.backproject(around.reshape(-1, 2)))).reshape(
-            5, -1
-        )
+        found = hint.at(footage.original(around.reshape(-1, 2))).reshape(5, -1)
         labels[first] = np.where((found[0] == 0) & found.any(axis=0), -1, found[0])
     return labels
 

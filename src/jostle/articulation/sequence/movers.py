@@ -39,13 +39,16 @@ def find_background(scene: Scene, flows: Flows, settings: LinkSettings) -> Part:
     if len(members) == 0 or scene.body(members).unrest <= settings.joints.unrest:
         return Part(members, np.tile(np.eye(4), (scene.tracks.frame_count, 1, 1)))
     everything = np.arange(len(scene.tracks))
-    errors = scene.errors(everything, scene.motion(scene.spread(everything)).roots)[0, 0]
-    members = (
-        scene.spread(everything[errors < 1.5 * settings.drift])
-        if (errors < settings.drift).any()
-        else members
-    )
-    motion = scene.motion(members)
+    sample = scene.spread(everything)
+    # A flat floor leaves two camera motions open, and a large mover can mislead: start from both sides.
+    motions = [scene.motion(members), scene.motion(sample)]
+    lives = scene.tracks.seen[:, sample].sum(axis=0)
+    misfits = np.fmin(scene.errors(sample, *(each.roots for each in motions))[:, 0], 2 * settings.drift)
+    motion = motions[np.argmin(misfits @ lives)]
+    inliers = everything[scene.errors(everything, motion.roots)[0, 0] < 1.5 * settings.drift]
+    if len(inliers) >= settings.least_tracks:
+        members = scene.spread(inliers)
+        motion = scene.motion(members, motion)
     if scene.tracks.depth is None and motion.points is not None:
         # The fits expect a link at a distance of 1, and what is being handled is among the nearest things.
         motion.roots[:, :3, 3] /= np.quantile(motion.points[:, 2], 0.2)

@@ -19,6 +19,12 @@ class Part:
     poses: Array
     """(keyframes, 4, 4) `T_camera_part`."""
 
+    @property
+    def tilt(self) -> float:
+        """How far it turns away from the camera in [rad], or towards it."""
+        sights = self.poses[:, 2, :3]
+        return float(np.arccos(np.clip((sights @ sights.T).min(), -1, 1)))
+
 
 @dataclass(frozen=True, eq=False)
 class Link(Part):

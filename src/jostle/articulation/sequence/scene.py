@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -34,10 +34,15 @@ class Scene:
     def body(self, members: Array) -> Body:
         return Body.from_tracks(self.tracks.take(members))
 
-    def motion(self, members: Array) -> Chain:
+    def motion(self, members: Array, start: Chain | None = None) -> Chain:
         """Of a body that moves freely, of which up to a third of `members` may be no part."""
         bundle = Sampling(frames=20, points=200)([self.body(members)])
-        chain = free_motion(bundle, 0, self.settings.unrest)[0]
+        if start is None:
+            chain = free_motion(bundle, 0, self.settings.unrest)[0]
+        else:
+            chain = replace(
+                start, roots=start.roots[bundle.frames], values=start.values[bundle.frames], points=None
+            )
         return followed(bundle, bundle.fit(chain, 0.7).chain, 0.7)
 
     def errors(self, members: Array, *poses: Array, frames: Array | None = None) -> Array:

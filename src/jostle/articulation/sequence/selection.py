@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import combinations
-from operator import itemgetter
 
 import numpy as np
 
@@ -14,6 +13,9 @@ from jostle.articulation.sequence.growth import Grower
 from jostle.articulation.sequence.parts import Link, Part
 from jostle.runtime.arrays import Array
 
+_BENDS = 3
+"""Times that a hinge is tried with a nearer axis and with a farther one, while that helps."""
+
 _FINALISTS = 3
 """Of the first fits, so many are grown. So many of the best patches may also carry each other."""
 
@@ -21,8 +23,8 @@ _FINALISTS = 3
 class Selection:
     def __init__(self, grower: Grower, evidence: Evidence, ground: Part, patches: list[Array]) -> None:
         self._grower, self._movers, self._settings = grower, grower.movers, grower.settings
-        self._evidence = evidence
-        self._ground, self._patches = ground, [np.isin(self._movers.members, patch) for patch in patches]
+        self._evidence, self._ground = evidence, ground
+        self._patches = [np.isin(self._movers.members, patch) for patch in patches]
         self._touching = grower.scene.tracks.gaps(patches) < self._settings.reach
         self._free = np.ones(len(self._movers.members), bool)
         self._credits: dict[Part, float] = {}
@@ -40,6 +42,7 @@ class Selection:
         return self._links
 
     def _best(self, least_gain: float) -> Link | None:
+        """The next link, if one gains so much."""
         sprouts = sorted(self._sprouts(least_gain), key=self._gain, reverse=True)[:_FINALISTS]
         grown: list[Link] = []
         for sprout in sprouts:
@@ -48,38 +51,46 @@ class Selection:
                 grown.append(link)
         if not grown or self._gain(best := max(grown, key=self._gain)) < least_gain:
             return None
-        # A patch alone may mistake the joint's type, which way it leans, or what it hangs on.
         seed = np.any([link.own for link in grown if best.own[link.own].mean() > 0.3], axis=0)
         parts = dict.fromkeys([best.parent, self._ground, *self._links])
-        again = [self._grower.sprout(seed, part) for part in parts]
-        rival = self._grown(max(filter(None, again), key=self._gain, default=None))
-        return max(best, rival or best, key=self._gain)
+        # A patch alone may mistake the joint's type, what it hangs on, and how far it turns.
+        best = self._challenged(best, [self._grower.sprout(seed, part) for part in parts])
+        for _ in range(_BENDS):
+            bent = [self._grower.bent(best, seed | best.own, factor) for factor in (0.6, 1.6) if best.turns]
+            before, best = best, self._challenged(best, bent)
+            if best is before:
+                break
+        return best
 
-    def _sprouts(self, least_gain: float) -> Iterator[Link]:
+    def _challenged(self, best: Link, rivals: list[Link | None]) -> Link:
+        """The best of a link and of those rivals that come near it and are not the same again."""
+        for rival in filter(None, rivals):
+            sweeps = np.ptp(rival.chain.values) / np.ptp(best.chain.values)
+            same = rival.parent is best.parent and rival.turns == best.turns and 0.9 < sweeps < 1.1
+            if self._gain(rival) > (1.05 if same else 0.7) * self._gain(best):
+                best = max(best, self._grown(rival) or best, key=self._gain)
+        return best
+
+    def _sprouts(self, least_gain: float) -> list[Link]:
         """The most promising patches, and all of them as one, on each known part and on each other."""
         left, settings, free = self._grower.left, self._settings, self._free
         far = free & (left > settings.limbs.travel)
         patches = {n: patch & free for n, patch in enumerate(self._patches) if free[patch].mean() > 0.4}
         worth = {n: self._evidence.gain(patch & far, left, 0 * left) for n, patch in patches.items()}
         least = max(0.3 * least_gain, 0.03 * max(worth.values(), default=0))
-        top = [
-            n
-            for n, value in sorted(worth.items(), key=itemgetter(1))[: -settings.tries - 1 : -1]
-            if value > least
-        ]
+        top = [n for n in sorted(worth, key=lambda n: -worth[n])[: settings.tries] if worth[n] > least]
         seeds = [patches[n] for n in top] + [far & (self._movers.merit > settings.core)] * (len(top) > 1)
         known = dict.fromkeys([self._ground, *(link.parent for link in self._links), *self._links])
         sprouts = [link for seed in seeds for part in known if (link := self._grower.sprout(seed, part))]
-        yield from sprouts
-        # A carrier need not move much: a box is nudged as its lid is shut.
-        largest = sorted(patches, key=lambda n: -self._evidence.weights[patches[n]].sum())[:_FINALISTS]
-        for pair in combinations(dict.fromkeys(top[:_FINALISTS] + largest), 2):
-            carrier, child = sorted(pair, key=lambda n: np.median(left[patches[n]]))
-            large = (
-                self._evidence.weights[patches[carrier]].sum()
-                > 0.1 * self._evidence.weights[patches[child]].sum()
-            )
-            if not (self._touching[pair] and child in top[:_FINALISTS] and large):
+        return [*sprouts, *self._carried(patches, top[:_FINALISTS], sprouts)]
+
+    def _carried(self, patches: dict[int, Array], children: list[int], sprouts: list[Link]) -> Iterator[Link]:
+        """Patches on large neighbours. These need not move much: a box is nudged as its lid is shut."""
+        sizes = {n: self._evidence.weights[patch].sum() for n, patch in patches.items()}
+        largest = sorted(sizes, key=lambda n: -sizes[n])[:_FINALISTS]
+        for pair in combinations(dict.fromkeys(children + largest), 2):
+            carrier, child = sorted(pair, key=lambda n: np.median(self._grower.left[patches[n]]))
+            if not (self._touching[pair] and child in children and sizes[carrier] > 0.1 * sizes[child]):
                 continue
             if link := self._grower.pair(patches[carrier], patches[child]):
                 self._credits[link.parent] = self._credit(link.parent, patches[carrier], sprouts)
@@ -93,6 +104,7 @@ class Selection:
         return max(0, self._evidence.gain(own, self._grower.left, errors) - self._settings.grounded * hung)
 
     def _gain(self, link: Link) -> float:
+        """What it explains, with a preference among parents that would serve about equally."""
         gain = self._evidence.gain(link.own, link.travel, link.errors)
         # What lies beside a link at rest seems hinged to the table as well.
         if link.turns and link.parent in self._links:
@@ -106,23 +118,25 @@ class Selection:
         if sprout is None:
             return None
         link = self._grower.grown(sprout, self._free & ~np.isin(self._movers.members, sprout.parent.members))
-        if link is None or not self._evidence.sound(link):
+        if link is None or not self._evidence.sound(link, self._whole(link)):
             return None
-        if self._links and not self._evidence.distinct(link):
+        if self._links and not self._evidence.distinct(link, self._whole(link)):
             return None
         return link if self._evidence.label(link) or not self._movers.label.any() else None
 
     def _take(self, link: Link) -> None:
+        """Claim its tracks, and add it unless its hinge is known already."""
         left = np.fmin(self._grower.left, np.fmin(link.errors, link.travel))
         self._free &= ~link.own & ~np.isin(self._movers.members, link.parent.members)
         # What nearly follows a link is the hand on it, or its shadow.
         self._free &= left > self._settings.drift + 3 * self._settings.play * self._movers.travel
-        for part in {link, link.parent} - {self._ground}:
-            if label := self._evidence.label(part):
+        for part in (link, link.parent):
+            if part is not self._ground and (label := self._evidence.label(part)):
                 self._free &= self._movers.label != label
         self._credits.clear()
         self._grower = replace(self._grower, left=left)
-        twin = next((known for known in self._links if self._twins(known, link)), None)
+        kin = (known for known in self._links if link.parent in (known, known.parent))
+        twin = next((known for known in kin if self._evidence.coaxial(known, link)), None)
         if twin is None:
             self._links.append(link)
         elif better := self._reconciled(twin, link):
@@ -130,9 +144,6 @@ class Selection:
                 better if x is twin else replace(x, parent=better) if x.parent is twin else x
                 for x in self._links
             ]
-
-    def _twins(self, known: Link, link: Link) -> bool:
-        return link.parent in (known, known.parent) and self._evidence.coaxial(known, link)
 
     def _whole(self, link: Link) -> Array:
         """Its tracks with the rest of their patches, which its joint may not have explained."""
