@@ -7,7 +7,7 @@ import tempfile
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
-from functools import cache
+from functools import cache, lru_cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -19,6 +19,7 @@ from benchmarks.explore_sides import measure_sides
 from benchmarks.hypotheses import report
 from jostle.recognition.naming.paper import WordsAndHues
 from jostle.runtime.threads import use_single_threaded_libraries
+from jostle.runtime.workers import Processes
 
 LEARNING, TESTING = 100, 1000
 """The first seeds. They differ, and so do the tables and their light."""
@@ -57,15 +58,15 @@ PARTS = ("discovery", "recognition", "sides", "recovery")
 class Run:
     """One configuration. Every episode is kept in `folder`, so a long run can be cut up and resumed."""
 
-    def __init__(self, data: Path, name: str, folder: Path, scenes: int) -> None:
+    def __init__(self, data: Path, name: str, folder: Path, scenes: int, jobs: int = 1) -> None:
         use_single_threaded_libraries()
         self.name, self._data, self._folder, self._scenes = name, data, folder, scenes
         self._configuration = CONFIGURATIONS[name]()
-        self._library = cache(self._merged)
+        self._library, self._jobs = cache(self._merged), jobs
 
     def discovery(self) -> dict:
         """With the paper's table 1."""
-        runs = [self._explored(scene) for scene in range(self._scenes)]
+        runs = self._each(Run._explored, self._scenes)
         total = {
             key: sum(run[key] for run in runs)
             for key in ("objects", "discovered", "phantoms", "fell", "pushes")
@@ -87,8 +88,11 @@ class Run:
     def recognition(self) -> dict:
         """Table 2. Each round of five tables is tested against the library that one round learned."""
         right, fell, errors = [], 0, []
-        for scene in range(self._scenes):
-            run = self._kept(f"test-{scene}", lambda scene=scene: self._recognised(scene))
+        rounds = math.ceil(self._scenes / TABLES)
+        self._each(Run._explored, TABLES * rounds)
+        for round in range(rounds):  # Here, so that no two workers write one library.
+            self._library(round)
+        for run in self._each(Run._tested, self._scenes):
             right += [[answer == name for answer in answers] for name, answers in run["answers"].items()]
             fell, errors = fell + run["fell"], errors + [run["error"]] * bool(run["error"])
         percent = (100 * np.mean(right, axis=0)).tolist()
@@ -103,6 +107,14 @@ class Run:
         return self._kept(
             "recovery", lambda: verification.measure(self._data, self._configuration.stages.method, 1)
         )
+
+    def _each(self, episode: Callable[["Run", int], dict], scenes: int) -> list[dict]:
+        work = partial(_in_a_worker, (self._data, self.name, self._folder, self._scenes), episode)
+        with Processes(self._jobs) as workers:
+            return list(workers.map(work, range(scenes)))
+
+    def _tested(self, scene: int) -> dict:
+        return self._kept(f"test-{scene}", lambda: self._recognised(scene))
 
     def _explored(self, scene: int) -> dict:
         path = self._folder / f"{self.name}-{scene}.jostle"
@@ -142,6 +154,13 @@ class Run:
         return json.loads(path.read_text())
 
 
+def _in_a_worker(run: tuple, episode: Callable[[Run, int], dict], scene: int) -> dict:
+    return episode(_run(*run), scene)
+
+
+_run = lru_cache(maxsize=1)(Run)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, nargs="?", default=Path("../shared/data"))
@@ -149,11 +168,12 @@ def main() -> None:
     parser.add_argument("--configurations", nargs="+", choices=CONFIGURATIONS, default=list(CONFIGURATIONS))
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
     parser.add_argument("--keep", type=Path, help="a folder in which episodes are kept, and not run again")
+    parser.add_argument("--jobs", type=int, default=1, help="episodes at once")
     asked = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         (folder := asked.keep or Path(scratch)).mkdir(parents=True, exist_ok=True)
         for name in asked.configurations:
-            run = Run(asked.data, name, folder, asked.scenes)
+            run = Run(asked.data, name, folder, asked.scenes, asked.jobs)
             report({name: {part: getattr(run, part)() for part in asked.parts}})
 
 

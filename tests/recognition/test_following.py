@@ -105,6 +105,14 @@ def test_object_that_leaves_is_dropped_and_after_long_is_a_new_track(library, sh
     assert tracks(follower.find(replace(shot(("tea", 0.2, 0)), time=60.0))) == [("tea", 2)]
 
 
+@pytest.mark.parametrize(
+    ("times", "last"), [([7.0] * 12, 1), ([7.0, 7.1, 7.05, 7.2], 1), ([7.0, 7.1, 0.0], 2)]
+)
+def test_clock_that_sticks_or_stumbles_keeps_the_id_but_a_new_video_does_not(library, shot, times, last):
+    follower, frame = Follower(library), shot(("tea", 0, 0))
+    assert [tracks(follower.find(replace(frame, time=time))) for time in times][-1] == [("tea", last)]
+
+
 def test_look_alike_that_is_swapped_in_is_named_at_once(library, shot):
     follower = Follower(library, SELDOM)
     seen = [tracks(follower.find(shot((name, 0, 0)))) for name in ("lemon", "lemon", "berry", "berry")]

@@ -34,7 +34,7 @@ def simulated(scans: Sequence[Mesh] | None, mujoco: bool, seed: int) -> tuple[Ro
     return humanoid.robot, Referee(humanoid.truth)
 
 
-class Outcome(NamedTuple):
+class EpisodeResult(NamedTuple):
     record: Record
     library: bytes
     files: dict[Path, bytes]
@@ -52,7 +52,7 @@ class Episode:
     stages: Stages
     wanted: Wanted
 
-    def __call__(self, seed: int) -> Outcome:
+    def __call__(self, seed: int) -> EpisodeResult:
         robot, referee = simulated(self.scans, self.mujoco, seed)
         run = exploring.recognise if self.only_recognise else exploring.explore
         with TemporaryDirectory(prefix="jostle-") as name, Library.from_bytes(self.library) as library:
@@ -65,7 +65,7 @@ class Episode:
                 path.relative_to(out): path.read_bytes() for path in out.rglob("[!.]*") if path.is_file()
             }
             record = {"seed": seed} | exploration_record(result) | {"truth": asdict(referee.verdict(result))}
-            return Outcome(record, b"" if self.only_recognise else library.as_bytes(), files)
+            return EpisodeResult(record, b"" if self.only_recognise else library.as_bytes(), files)
 
 
 def run_episodes(episode: Episode, seeds: range, library_path: Path, batch: Batch) -> Iterator[Record]:
@@ -77,7 +77,7 @@ def run_episodes(episode: Episode, seeds: range, library_path: Path, batch: Batc
         raise InputError(f"The folder of {library_path} does not exist. Check the path.")
     work = batch.workers.running(episode)
 
-    def attempt(seed: int) -> Outcome:
+    def attempt(seed: int) -> EpisodeResult:
         try:
             return work(seed)
         except JostleError as error:

@@ -1,6 +1,6 @@
 """The objects in some frames, with their masks, motions and names."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -21,15 +21,18 @@ def segment(
     library: Library | None = None,
     method: Method[Any] | None = None,
     seed: int = 0,
+    used: Callable[[Frame], None] = lambda frame: None,
 ) -> Segmentation:
     """The object hypotheses of one frame. With more frames, also what moved, and how.
 
     With no depth, only what moved is found, so that takes two frames. An iterable of them is read one by one.
-    `library` names the objects that it knows, and `method` takes the place of `ByDepth()`.
+    `library` names the objects that it knows, and `method` takes the place of `ByDepth()`. `used` is told of
+    each frame that the result describes.
     """
     ledger = Ledger(library)
     for step in steps(checked_frames(frames), method or ByDepth(), np.random.default_rng(seed)):
         ledger.enter(step)
+        used(step.after.seen.frame)
         del step
     result = ledger.result()
     if len(result.frames) == 1 and (only := result.frames[0]).T_first_camera is None:

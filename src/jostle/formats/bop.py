@@ -9,7 +9,7 @@ import numpy as np
 
 from jostle.formats.bop_models import MM, BopModels
 from jostle.formats.json_stream import JsonStream
-from jostle.formats.labels import Label, box_of
+from jostle.formats.labels import Label, xywh_of
 from jostle.formats.pictures import encode_picture
 from jostle.geometry.transforms import inverse
 from jostle.runtime.arrays import Array, Depth, Mask, Transform
@@ -97,6 +97,6 @@ def _pose_entry(pose: Transform, kind: str) -> dict[str, object]:
 def _info_entry(mask: Mask, whole: bool, depth: Depth | None) -> dict[str, object]:
     """Only what the mask tells: a whole one does not say which part shows, nor the other way round."""
     if not whole:
-        return {"bbox_visib": box_of(mask), "px_count_visib": int(np.count_nonzero(mask))}
+        return {"bbox_visib": xywh_of(mask), "px_count_visib": int(np.count_nonzero(mask))}
     valid = 0 if depth is None else int(np.isfinite(depth[mask]).sum())
-    return {"bbox_obj": box_of(mask), "px_count_all": int(np.count_nonzero(mask)), "px_count_valid": valid}
+    return {"bbox_obj": xywh_of(mask), "px_count_all": int(np.count_nonzero(mask)), "px_count_valid": valid}

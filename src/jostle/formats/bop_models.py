@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from jostle.formats.labels import ColouredMesh, Shape
+from jostle.formats.labels import ColouredMesh, ObjectShape
 from jostle.geometry.normals import vertex_normals
 from jostle.geometry.transforms import from_rotation_translation
 from jostle.runtime.arrays import Points, Transform
@@ -27,7 +27,7 @@ class BopModels:
         self._infos: dict[int, dict[str, object]] = {}
         self._poses: dict[int, Transform] = {}
 
-    def T_object_model(self, name: str, shape: Shape) -> Transform:
+    def T_object_model(self, name: str, shape: ObjectShape) -> Transform:
         """In [m]. The model is written when it is first asked for."""
         if shape.number not in self._poses:
             mesh = shape.load()

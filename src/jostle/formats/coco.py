@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from jostle.formats.json_stream import JsonStream
-from jostle.formats.labels import Label, box_of
+from jostle.formats.labels import Label, xywh_of
 from jostle.formats.outputs import OutputFolder
 from jostle.formats.pictures import encode_picture
 from jostle.formats.streams import label as frame_label
@@ -41,7 +41,7 @@ class CocoWriter:
                     "id": self._annotations.count + 1,
                     "image_id": image_id,
                     "category_id": self._categories.setdefault(label.name, len(self._categories) + 1),
-                    "bbox": box_of(label.mask),
+                    "bbox": xywh_of(label.mask),
                     "area": int(np.count_nonzero(label.mask)),
                     "iscrowd": 0,
                     "segmentation": {"size": [height, width], "counts": run_lengths(label.mask)},
@@ -66,7 +66,7 @@ class CocoWriter:
 
 def run_lengths(mask: Mask) -> list[int]:
     """Down each column in turn, starting with a run of background, which may be empty."""
-    x, _, width, _ = box_of(mask)
+    x, _, width, _ = xywh_of(mask)
     padded = np.concatenate([[False], mask[:, x : x + width].T.ravel(), [False]])
     edges = np.flatnonzero(padded[1:] != padded[:-1]) + x * len(mask)
     counts: list[int] = np.diff(edges, prepend=0, append=mask.size).tolist()

@@ -19,7 +19,7 @@ class ColouredMesh(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Shape:
+class ObjectShape:
     """An object's surface in its own frame, which is made only when it is needed."""
 
     number: int
@@ -39,9 +39,9 @@ class Label:
     """The same for this object in every frame."""
     score: float | None = None
     T_camera_object: Transform | None = None
-    shape: Shape | None = None
+    shape: ObjectShape | None = None
 
 
-def box_of(mask: Mask) -> list[int]:
+def xywh_of(mask: Mask) -> list[int]:
     """x, y, width and height, as COCO and BOP have it."""
     return list(cv2.boundingRect(mask.view(np.uint8)))

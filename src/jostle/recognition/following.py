@@ -8,9 +8,9 @@ from __future__ import annotations
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 import cv2
-import numpy as np
 
 from jostle.recognition.candidate import Candidate
 from jostle.recognition.detection import as_detection
@@ -44,13 +44,18 @@ class Following:
     steadying: Steadying = field(default_factory=Steadying)
 
 
+class _Seen(NamedTuple):
+    time: float | None
+    thumbnail: Grey
+    gallery: Gallery
+
+
 class Pursuit:
     """What is known from the frames so far."""
 
     def __init__(self, following: Following) -> None:
         self._following, self._tracks = following, Tracks(following.tracking)
-        self._gallery: Gallery | None = None
-        self._thumbnail: Grey | None = None
+        self._last: _Seen | None = None
         self._time, self._search_time, self._unsearched = 0.0, 0.0, 0
 
     def find(
@@ -74,32 +79,30 @@ class Pursuit:
 
     def _advance(self, scene: Scene, gallery: Gallery) -> bool:
         """Move on to the scene's time, and tell whether it must be searched."""
-        following, time, before = self._following, scene.frame.time, self._thumbnail
-        self._thumbnail = scene.levels.layer(len(scene.levels.layout) - 1)
-        restarts = before is None or before.shape != self._thumbnail.shape
-        if restarts or (time is not None and time < self._search_time):
-            self._tracks.forget()
-            restarts = True
-        elif gallery is not self._gallery:  # Its views have other numbers.
-            self._tracks.let_go()
-        later = time is not None and (restarts or time > self._time)
-        self._time = time if time is not None and later else self._time + following.period
-        changed, self._gallery = gallery is not self._gallery, gallery
+        following, before = self._following, self._last
+        now = self._last = _Seen(scene.frame.time, scene.levels.layer(len(scene.levels.layout) - 1), gallery)
+        if before is None:
+            return True
+        elapsed = 0.0 if now.time is None or before.time is None else now.time - before.time
+        self._time += elapsed if elapsed > 0 else following.period
         self._unsearched += 1
+        if now.thumbnail.shape != before.thumbnail.shape or elapsed < -following.seconds:
+            self._tracks.forget()
+            return True
+        if gallery is not before.gallery:  # Its views have other numbers.
+            self._tracks.let_go()
+            return True
         return (
-            before is None
-            or restarts
-            or changed
-            or self._unsearched >= following.frames
+            self._unsearched >= following.frames
             or self._time - self._search_time >= following.seconds
-            or cv2.absdiff(before, self._thumbnail).mean() > following.cut
+            or cv2.absdiff(before.thumbnail, now.thumbnail).mean() > following.cut
         )
 
     def _in_doubt(self, winners: Sequence[Winner]) -> bool:
-        """Whether an object has gone, has changed its name, or fits worse than it did."""
+        """Whether an object has gone or come back, has changed its name, or fits worse than it did."""
         tracks = self._tracks.match(winners, self._time)
         return any(track.in_view and track not in tracks for track in self._tracks) or any(
-            track is None or winner.sides[0].odds < track.odds - self._following.doubt
+            track is None or not track.in_view or winner.sides[0].odds < track.odds - self._following.doubt
             for winner, track in zip(winners, tracks, strict=True)
         )
 
@@ -109,10 +112,7 @@ class Pursuit:
         """The known places compete with what the search finds, so a blurred frame does not lose them."""
         self._search_time, self._unsearched = self._time, 0
         finding = search_frame(frame, gallery, settings, bar)
-        found = {candidate.view for candidate in finding.candidates}
-        copies = np.bincount([candidate.view for candidate in known])
-        missed = [c for c in known if c.view not in found or copies[c.view] > 1]
-        candidates = finding.candidates + recheck(missed, finding.scene, gallery, settings, bar)
+        candidates = finding.candidates + recheck(known, finding.scene, gallery, settings, bar)
         return finding.scene, choose_winners(candidates, gallery.names)
 
     def _detection(

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from jostle.formats.labels import ColouredMesh, box_of
+from jostle.formats.labels import ColouredMesh, xywh_of
 from jostle.geometry.transforms import apply
 from jostle.recognition.view import View
 from jostle.runtime.arrays import Transform
@@ -28,7 +28,7 @@ def mesh_of(views: Sequence[View]) -> ColouredMesh:
 
 
 def _sheet(view: View, T_object_view: Transform) -> ColouredMesh:
-    x, y, width, height = box_of(view.mask)
+    x, y, width, height = xywh_of(view.mask)
     step = max(1.0, (np.count_nonzero(view.mask) / _POINTS) ** 0.5)
     columns, rows = np.meshgrid(
         *(

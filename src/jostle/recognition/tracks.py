@@ -26,8 +26,12 @@ class Tracking:
     """In [sizes / s]: how that grows with the time since it was seen."""
     foresight: float = 0.2
     """In [s]: no velocity is trusted for longer."""
+    fading: float = 0.9
+    """What is left of a lost object's corners after each frame. With them, a glimpse brings a search."""
     rivals: int = 3
     """Look-alikes that also fit in an object's place, and go on competing for it."""
+    lead: float = 3.0
+    """In log-odds. One that is further behind is so unlike the object that a swap would raise a doubt."""
 
 
 @dataclass(eq=False)
@@ -114,7 +118,8 @@ class Tracks:
             track.pose = None
         track.seen, track.in_view = time, True
         track.centre, track.size = _centre(winner), math.sqrt(cv2.contourArea(winner.hull)) + 1
-        track.held = [*winner.sides, *winner.rivals[: self._tracking.rivals]]
+        close = [rival for rival in winner.rivals if rival.odds > side.odds - self._tracking.lead]
+        track.held = [*winner.sides, *close[: self._tracking.rivals]]
         return shift
 
     def _carry(self, track: Track, shifts: Sequence[Array]) -> None:
@@ -122,7 +127,9 @@ class Tracks:
         shift = np.median(shifts, axis=0) if shifts else np.zeros(2)
         track.centre, track.velocity, track.in_view = track.centre + shift, np.zeros(2), False
         flat = [held for held in track.held[:1] if held.homography is not None]
-        track.held = [_shifted(held, shift)._replace(corners=0.0) for held in flat]
+        track.held = [
+            _shifted(held, shift)._replace(corners=self._tracking.fading * held.corners) for held in flat
+        ]
 
 
 def _centre(winner: Winner) -> Array:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from jostle.formats.labels import Label, Shape
+from jostle.formats.labels import Label, ObjectShape
 from jostle.library import Library
 from jostle.recognition.meshing import mesh_of
 from jostle.recognition.results import Detection
@@ -17,11 +17,11 @@ class LibraryLabeller:
         self._library = library
         self._numbers = {name: n for n, name in enumerate(library.names if library else (), start=1)}
 
-    def shape(self, name: str) -> Shape | None:
+    def shape(self, name: str) -> ObjectShape | None:
         if (library := self._library) is None:
             return None
         number = self._numbers.setdefault(name, len(self._numbers) + 1)
-        return Shape(number, lambda: mesh_of(library.views(name)))
+        return ObjectShape(number, lambda: mesh_of(library.views(name)))
 
     def labels(self, frame: Frame, detections: Sequence[Detection]) -> list[Label]:
         size = frame.rgb.shape[:2]

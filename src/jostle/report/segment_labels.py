@@ -6,7 +6,7 @@ from itertools import count
 import numpy as np
 
 from jostle.discovery.results import Segmentation, SegmentedObject
-from jostle.formats.labels import Label, Shape
+from jostle.formats.labels import Label, ObjectShape
 from jostle.geometry.transforms import inverse
 from jostle.recognition.meshing import mesh_of
 from jostle.recognition.view import View
@@ -21,7 +21,7 @@ class SegmentLabeller:
 
     def __init__(self) -> None:
         self._numbers = count(1)
-        self._shapes: dict[int, tuple[Shape, Transform, int]] = {}
+        self._shapes: dict[int, tuple[ObjectShape, Transform, int]] = {}
         """By id: the shape, its `T_first_object` when it was first seen, and in which frame that was."""
 
     def labels(self, frame: Frame, result: Segmentation, index: int) -> Iterator[Label]:
@@ -44,7 +44,7 @@ class SegmentLabeller:
         self, thing: SegmentedObject, frame: Frame, mask: Mask, T_first_camera: Transform, index: int
     ) -> bool:
         if thing.id not in self._shapes and (view := View.from_frame(frame, mask)).T_object_view is not None:
-            shape = Shape(next(self._numbers), lambda: mesh_of([view]))
+            shape = ObjectShape(next(self._numbers), lambda: mesh_of([view]))
             self._shapes[thing.id] = shape, T_first_camera @ inverse(view.T_object_view), index
         return thing.id in self._shapes
 

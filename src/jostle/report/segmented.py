@@ -1,9 +1,9 @@
 """What `segment` reports."""
 
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterable, Iterator
 from functools import partial
-from itertools import islice, tee
+from itertools import islice
 
 import numpy as np
 
@@ -57,10 +57,9 @@ class Segmenter:
         # A frame that is skipped would change what "first" and "last" mean, so a bad one ends the run.
         frames = self._batch.map_all(read_frame, inputs, "Segmenting", inputs.total)
         # The masks are final only after the last frame. Files are read again then, which a camera cannot be.
-        again = self._batch.map_all(read_frame, inputs, "Drawing", inputs.total)
-        if inputs.live and self._outputs.wants_labels:
-            frames, again = tee(frames)
-        result = segment(frames, library=self._library, seed=self._seed)
+        kept: deque[Frame] = deque(maxlen=None if inputs.live and self._outputs.wants_labels else 0)
+        again = kept if inputs.live else self._batch.map_all(read_frame, inputs, "Drawing", inputs.total)
+        result = segment(frames, library=self._library, seed=self._seed, used=kept.append)
         record = segmentation_record(result, self._library is not None)
         if self._outputs.wants_labels:
             self._illustrate(again, result, record)

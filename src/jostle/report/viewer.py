@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from jostle.formats.labels import Label, box_of
+from jostle.formats.labels import Label, xywh_of
 from jostle.formats.pictures import encode_picture
 from jostle.library import Library
 from jostle.recognition.results import Detection
@@ -105,7 +105,7 @@ class Viewer:
         classes = [(n, _caption(label), self._colour(label)) for n, label in enumerate(labels, start=1)]
         self.log(PICTURE, rr.AnnotationContext([(0, "", (0, 0, 0, 0)), *classes]))
         self.log(f"{PICTURE}/masks", rr.SegmentationImage(ids, opacity=0.35))
-        boxes = np.reshape(list(map(box_of, masks)), (-1, 4))
+        boxes = np.reshape(list(map(xywh_of, masks)), (-1, 4))
         numbers = np.arange(1, len(boxes) + 1)
         self.log(
             f"{PICTURE}/boxes", rr.Boxes2D(array=boxes, array_format=rr.Box2DFormat.XYWH, class_ids=numbers)
