@@ -48,9 +48,9 @@ def measure(data: Path) -> dict:
     }
     wrong, sure, seconds = [], [], []
     for name, kind in named.items():
-        body, start = body_of(tracks[name].astype(float)), time.perf_counter()
+        body, start = body_of(tracks[name].astype(float)), time.process_time()
         joints = fit_articulation([body.ground(), body]).joints
-        seconds.append(time.perf_counter() - start)
+        seconds.append(time.process_time() - start)
         sure += [name] * any(joint.sure for joint in joints)
         wrong += [name] * ([joint.type for joint in joints] != [kind])
     return {
@@ -61,7 +61,7 @@ def measure(data: Path) -> dict:
         "right_by_bic": sum(
             by_bic(tracks[name][:, :3].astype(float)) == kind for name, kind in named.items()
         ),
-        "median_ms": round(1000 * float(np.median(seconds))),
+        "median_cpu_ms": round(1000 * float(np.median(seconds))),
         "wrong": wrong,
     }
 

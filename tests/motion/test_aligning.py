@@ -16,27 +16,30 @@ def film():
     table[200:225, 20:60] = 40
     cover = cv2.fillPoly(np.zeros_like(table), [BLADE], 255, cv2.LINE_AA)
     shares = [cv2.GaussianBlur(cv2.warpAffine(cover, M, (320, 240)), (5, 5), 0.8) / 255 for M in MOTIONS]
-    return [(table * (1 - share) + 60 * share).astype(np.uint8) for share in shares], cover > 127
+    return [(table * (1 - share) + 60 * share).astype(np.uint8) for share in shares]
 
 
-def drifting(points):
+def drifting():
+    """Tracks along the handle's half of the blade only."""
+    points = np.concatenate([np.linspace(BLADE[n], BLADE[n + 1], 9) for n in (3, 4, -1, 0)])
     pixels = points @ MOTIONS[:, :, :2].swapaxes(1, 2) + MOTIONS[:, None, :, 2]
     return Tracks(pixels + 0.3 * np.arange(len(MOTIONS))[:, None, None], guessed_camera(320, 240))
 
 
 def test_a_plain_blade_is_followed_without_the_drift_of_its_tracks():
-    pictures, outline = film()
-    found = aligned(pictures, drifting(BLADE), outline)
+    pictures = film()
+    found = aligned(pictures, drifting())
     truth = found.pixels[0] @ MOTIONS[-1, :, :2].T + MOTIONS[-1, :, 2]
     assert found.seen.all(axis=0).sum() > 80
+    assert np.nanmax(found.pixels[0, :, 0]) > 240
     assert np.nanquantile(np.hypot(*across(found.pixels[-1] - truth, found.edges[-1]).T), 0.9) < 0.4
 
 
 def test_tracks_stay_as_they_are_where_the_link_is_lost_or_has_no_edges():
-    (pictures, outline), tracks = film(), drifting(BLADE)
+    pictures, tracks = film(), drifting()
     blank = [np.full_like(pictures[0], 170)] * len(pictures)
-    assert aligned(pictures[:6] + blank[6:], tracks, outline) is tracks
-    assert aligned(blank, tracks, outline) is tracks
+    assert aligned(pictures[:6] + blank[6:], tracks) is tracks
+    assert aligned(blank, tracks) is tracks
 
 
 def test_a_homography_ignores_sliding_along_edges_and_a_few_wrong_shifts():

@@ -16,7 +16,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from jostle.motion.homography import Shifts, fit_homography, local_maps
-from jostle.runtime.arrays import Array, Grey, Mask, Pixels
+from jostle.runtime.arrays import Array, Grey, Pixels
 from jostle.sensing.templates import REACH, align_templates, cut_templates
 from jostle.sensing.tracks import Tracks, across
 
@@ -49,22 +49,16 @@ class AlignmentSettings:
     """Share of the frames that patches and corners must last for."""
 
 
-def aligned(
-    pictures: Sequence[Grey],
-    link: Tracks,
-    outline: Mask | None = None,
-    settings: AlignmentSettings | None = None,
-) -> Tracks:
-    """Better tracks of `link`, or the same if there are none. `outline` is its mask in the first picture."""
+def aligned(pictures: Sequence[Grey], link: Tracks, settings: AlignmentSettings | None = None) -> Tracks:
+    """Better tracks of `link`, or the same if there are none."""
     settings = settings or AlignmentSettings()
-    home = int(np.argmax(link.seen.sum(axis=1))) if outline is None else 0
+    home = int(np.argmax(link.seen.sum(axis=1)))
     own = link.pixels[home, link.seen[home]]
     lasting = (link.seen.mean(axis=0) > settings.coverage) & (link.edginess < 0.5)
     if len(own) < 3 or lasting.sum() >= settings.least:
         return link
     spots = _spots(pictures[home], own, settings)
-    inside = own if outline is None else np.r_[own, np.argwhere(outline)[:, ::-1]]
-    members = np.flatnonzero(KDTree(inside).query(spots)[0] < (REACH if outline is None else REACH / 2))
+    members = np.flatnonzero(KDTree(own).query(spots)[0] < REACH)
     if len(members) < settings.least:
         return link
     patches, motions = _Patches(pictures[home], spots, settings), _chained(link, home)
