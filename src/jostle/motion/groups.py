@@ -84,7 +84,7 @@ class Flows:
 
     def _grown_seeds(self, among: Array) -> Iterator[Array]:
         free = np.ones(len(among), bool)
-        promise = self.motion[among] * (1.2 - self.tracks.edginess[among])
+        promise = self.motion[among] * self.tracks.worth[among]
         for _ in range(self.settings.seeds):
             if promise.max(initial=0) < 2 * self.settings.least_votes:
                 return

@@ -63,6 +63,11 @@ class Tracks:
         first = self.edges[self.seen.argmax(axis=0), np.arange(len(self))].astype(np.float32)
         return np.asarray(np.sum(first**2, axis=1))
 
+    @property
+    def worth(self) -> Array:
+        """(tracks,) how much each tells of a motion: a corner six times as much as a point of an edge."""
+        return 1.2 - self.edginess
+
     def best(self, members: Array, count: int) -> Array:
         """Enough of `members` to leave `count` in each frame that has as many: mostly corners that last."""
         seen = self.seen[:, members]

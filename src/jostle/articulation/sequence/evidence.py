@@ -25,7 +25,7 @@ class Evidence:
         """How much each mover counts: by its life, its sharpness and its distance from the limbs."""
         members = self.movers.members
         lives = self.tracks.seen[:, members].sum(axis=0)
-        return np.asarray(lives * (1.2 - self.tracks.edginess[members]) * self.movers.merit**2)
+        return np.asarray(lives * self.tracks.worth[members] * self.movers.merit**2)
 
     def gain(self, own: Array, before: Array, after: Array) -> float:
         """How much likelier some movers are with errors `after` than `before`, as a logarithm."""
@@ -39,7 +39,7 @@ class Evidence:
         return bool(
             (not link.turns or np.ptp(link.chain.values) > settings.least_turn)
             and np.quantile(link.travel[link.own], 0.8) > settings.least_travel
-            and link.own.sum() >= settings.least_tracks
+            and np.sum(1 - self.tracks.edginess[self.movers.members[link.own]]) >= settings.least_corners
             and link.contrast > settings.least_contrast
             and self.looseness(link, body) < settings.looseness
             and (self._vouched(link) or self._no_limb(link))
@@ -89,7 +89,9 @@ class Evidence:
         return bool(np.median(gaps) < self.settings.touch and np.median(leans) > np.cos(self.settings.askew))
 
     def _vouched(self, link: Link) -> bool:
-        return bool(self.movers.vouched[link.own].sum() >= self.settings.least_tracks)
+        """The outline of a shadow may lie still and then move, but it has no corners."""
+        witnesses = self.movers.members[link.own & self.movers.vouched]
+        return bool(self.label(link) or self.tracks.worth[witnesses].sum() >= self.settings.least_tracks)
 
     def _no_limb(self, link: Link) -> bool:
         """For a link that is never seen let go of. Hands come and go, and a reach is nearly straight."""

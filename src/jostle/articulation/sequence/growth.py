@@ -122,11 +122,9 @@ class Grower:
         tested, core = travel > 2 * settings.drift, movers.merit > settings.core
         if not (own := own & tested).any():
             return own
-        usual = np.median(errors[own & (travel >= np.median(travel[own]))])
+        usual = np.quantile(errors[own], 0.5, weights=travel[own], method="inverted_cdf")
         tolerance = settings.noise + np.where(core, 1, 0.8) * settings.play * travel
-        fits = tested & (errors < np.maximum(tolerance, core * 1.3 * usual))
-        weights = np.where(tested, np.minimum(travel, 10), 0) * (
-            1.2 - self.scene.tracks.edginess[movers.members]
-        )
+        fits = tested & (errors < np.maximum(tolerance, core * 1.5 * usual))
+        weights = np.where(tested, np.minimum(travel, 10), 0) * self.scene.tracks.worth[movers.members]
         support, company = movers.kinship.around(weights * fits), movers.kinship.around(weights)
         return np.asarray(fits & (support > np.where(core, 0.3, 0.55) * company))

@@ -69,7 +69,7 @@ def find_movers(
     loose &= kinship.around(loose, settings.touch) > 3
     vouched = (loose & meant) | ((label > 0) & painted)
     seeds = vouched
-    if (vouched & far).sum() < settings.least_tracks:
+    if np.sum(vouched * far * tracks.worth) < settings.least_tracks:
         seeds = vouched | limbs.farthest(far & meant, settings.limbs)
     merit = kinship.leaning(seeds, limbs.entering | ((label == 0) & painted)) * (meant | painted)
     named = np.zeros(len(members), int)

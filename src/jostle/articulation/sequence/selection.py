@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from itertools import combinations
 
 import numpy as np
@@ -43,7 +44,9 @@ class Selection:
 
     def _best(self, least_gain: float) -> Link | None:
         """The next link, if one gains so much."""
-        sprouts = sorted(self._sprouts(least_gain), key=self._gain, reverse=True)[:_FINALISTS]
+        contrast = self._settings.later_contrast if self._links else self._settings.least_contrast
+        hopeful = [link for link in self._sprouts(least_gain) if link.contrast > 0.7 * contrast]
+        sprouts = sorted(hopeful, key=self._gain, reverse=True)[:_FINALISTS]
         grown: list[Link] = []
         for sprout in sprouts:
             alike = (x for x in grown if x.parent is sprout.parent and x.turns == sprout.turns)
@@ -67,8 +70,10 @@ class Selection:
         for rival in filter(None, rivals):
             sweeps = np.ptp(rival.chain.values) / np.ptp(best.chain.values)
             same = rival.parent is best.parent and rival.turns == best.turns and 0.9 < sweeps < 1.1
-            if self._gain(rival) > (1.05 if same else 0.7) * self._gain(best):
-                best = max(best, self._grown(rival) or best, key=self._gain)
+            hopeful = self._gain(rival) > (1.05 if same else 0.7) * self._gain(best)
+            if hopeful and (grown := self._grown(rival)):
+                # On the same tracks, or else a loose fit would win by its wide tolerance.
+                best = max(best, grown, key=partial(self._gain, among=best.own | grown.own))
         return best
 
     def _sprouts(self, least_gain: float) -> list[Link]:
@@ -103,9 +108,9 @@ class Selection:
         hung = max((self._evidence.gain(x.own & own, x.travel, x.errors) for x in sprouts), default=0)
         return max(0, self._evidence.gain(own, self._grower.left, errors) - self._settings.grounded * hung)
 
-    def _gain(self, link: Link) -> float:
+    def _gain(self, link: Link, among: Array | None = None) -> float:
         """What it explains, with a preference among parents that would serve about equally."""
-        gain = self._evidence.gain(link.own, link.travel, link.errors)
+        gain = self._evidence.gain(link.own if among is None else among, link.travel, link.errors)
         # What lies beside a link at rest seems hinged to the table as well.
         if link.turns and link.parent in self._links:
             return float(gain * self._settings.grounded**1.5)

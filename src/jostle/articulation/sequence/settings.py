@@ -35,6 +35,8 @@ class LinkSettings:
     play: float = 0.05
     """...and the share of its travel that comes on top, as tracks drift and joints are loose."""
     least_tracks: int = 10
+    least_corners: float = 6.0
+    """Of a link. Edges alone fit many joints."""
     least_steps: float = 6.0
     """For which a track that lay still must move, to show that a thing was left alone."""
     least_contrast: float = 3.0
@@ -42,7 +44,7 @@ class LinkSettings:
     hinge_contrast: float = 7.0
     slide_contrast: float = 14.0
     """The same, for a link that is never seen let go of."""
-    later_contrast: float = 10.0
+    later_contrast: float = 8.5
     """The same, for links after the first: the scraps that a link leaves also seem hinged to it."""
     looseness: float = 2.8
     later_looseness: float = 1.2
