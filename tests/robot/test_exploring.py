@@ -1,4 +1,4 @@
-"""The whole loop, with an RGB-D camera in the humanoid's place: one picture, and no matching, is quicker."""
+"""The whole loop."""
 
 import json
 from dataclasses import replace
@@ -8,45 +8,11 @@ import pytest
 
 import jostle
 from jostle.cli import main
-from jostle.demo.truth import Referee
 from jostle.geometry.transforms import from_rotation_translation, rotation_from_vector
 from jostle.recognition.naming.paper import WordsAndHues
 from jostle.robot.events import Finished, Learned, Observed, Planned, Pushed
-from jostle.sim.groceries import groceries
-from jostle.sim.humanoid import Humanoid
-from jostle.sim.rendering import look_at
-from jostle.sim.sensor import Sensor
-
-THINGS = {mesh.name: mesh for mesh in groceries()}
-CAMERA = jostle.Camera(480, 360, 420.0, 420.0, 239.5, 179.5)
-POSE = look_at((0, -0.4, 0.6), (0, -0.02, 0))
-
-
-class Table:
-    """`fault(number)` is called before each look, and what it returns stands in for the frame."""
-
-    def __init__(self, *names, seed=0, fault=lambda number: None, reported=POSE):
-        self.humanoid = Humanoid([THINGS[name] for name in names], seed)
-        self.robot = replace(self.humanoid.robot, eyes=self, gaze=None)
-        self.referee, self.events = Referee(self.humanoid.truth), []
-        self.fault, self.reported, self.looks = fault, reported, 0
-
-    def look(self):
-        self.looks += 1
-        if (instead := self.fault(self.looks)) is not None:
-            return instead
-        world, sensor = self.humanoid.world, Sensor()
-        world.settle()
-        exact = world.look(CAMERA, POSE)
-        rgb, depth = (
-            sensor.colour(exact.rgb, sensor.gain(world.rng), world.rng),
-            sensor.depth(exact.depth, world.rng),
-        )
-        return jostle.Frame(rgb, depth, CAMERA, T_world_camera=self.reported)
-
-    def run(self, library, loop=jostle.explore, **stages):
-        listeners = [self.referee, self.events.append]
-        return loop(self.robot, library, listeners=listeners, stages=replace(jostle.Stages(), **stages))
+from jostle.robot.learning import LearningSettings
+from tests.robot.tables import POSE, Table
 
 
 @pytest.fixture(scope="module")
@@ -89,6 +55,14 @@ def test_recognition_names_the_known_and_not_the_new(learned):
     }
     assert named.pushes == 3, "only the stranger is in doubt"
     assert library.view_counts == counts
+
+
+def test_what_a_tall_box_hides_from_the_start_is_found():
+    table = Table("muesli", "orange").place(muesli=(0, 0.1, 0), orange=(0, 0.17, 0))
+    table.look()
+    assert np.count_nonzero(table.humanoid.truth().labels == 2) < 30
+    verdict = table.referee.verdict(table.run(jostle.Library(), learning=LearningSettings(max_pushes=2)))
+    assert (verdict.discovered, verdict.phantoms) == (2, 0)
 
 
 def raising(error):

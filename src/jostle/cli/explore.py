@@ -47,6 +47,9 @@ def explore(
         Path | None,
         typer.Option(metavar="DIR", help="Put five to ten of these scans on the simulated table."),
     ] = None,
+    jointed: Annotated[
+        bool, typer.Option("--jointed", help="Put a hinged tool and a half-open drawer on that table too.")
+    ] = False,
     only_recognise: Annotated[
         bool, typer.Option("--recognise", help="Learn nothing: name the things, and push those in doubt.")
     ] = False,
@@ -77,8 +80,8 @@ def explore(
     seed: options.Seed = 0,
 ) -> None:
     """Let a robot or a person move the things on a table, and learn each from all sides."""
-    if robot_name != "sim" and (objects is not None or renderer is Renderer.MUJOCO or episodes):
-        raise typer.BadParameter("--objects, --renderer and --episodes go with --robot sim")
+    if robot_name != "sim" and (objects is not None or jointed or renderer is Renderer.MUJOCO or episodes):
+        raise typer.BadParameter("--objects, --jointed, --renderer and --episodes go with --robot sim")
     if robot_name != "hand" and any((path, camera, depth, right, baseline, frames)):
         raise typer.BadParameter("INPUT and the options that describe it go with --robot hand")
     if robot_name == "hand" and only_recognise:
@@ -89,7 +92,7 @@ def explore(
         raise typer.BadParameter("--rerun shows one episode: leave out --episodes, and give its --seed")
     options.check_bop(bop, out)
     prepare_process()
-    from jostle.demo.episodes import Episode, run_episodes, simulated
+    from jostle.demo.episodes import Episode, Simulation, run_episodes
     from jostle.formats.frames import read_frame
     from jostle.library import Library
     from jostle.report.narration import Narrator
@@ -101,7 +104,7 @@ def explore(
     from jostle.robot.stages import Stages
     from jostle.sim.scans import load_scans
 
-    scans, mujoco = None if objects is None else load_scans(objects), renderer is Renderer.MUJOCO
+    table = Simulation(None if objects is None else load_scans(objects), jointed, renderer is Renderer.MUJOCO)
     wanted, stages = Wanted(out, bop, rerun), Stages(max_pushes=max_pushes)
     if episodes:
         with (
@@ -109,7 +112,7 @@ def explore(
             if only_recognise or library_path.exists()
             else Library() as start
         ):
-            episode = Episode(start.as_bytes(), scans, mujoco, only_recognise, stages, wanted)
+            episode = Episode(start.as_bytes(), table, only_recognise, stages, wanted)
         with open_workers(jobs, scheduler, Processes) as workers:
             batch = Batch(complain, workers)
             _print_episodes(run_episodes(episode, range(seed, seed + episodes), library_path, batch), as_json)
@@ -119,7 +122,7 @@ def explore(
         inputs = open_named([path or Path("camera:0")], camera, depth, right, baseline, frames).complete()
         start_run, files = partial(exploring.explore, Hand(map(read_frame, inputs))), inputs.files
     elif robot_name == "sim":
-        robot, referee = simulated(scans, mujoco, seed)
+        robot, referee = table.build(seed)
         start_run = partial(run, robot)
     else:
         start_run = partial(run, load_robot(robot_name))

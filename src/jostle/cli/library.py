@@ -35,9 +35,10 @@ def show(
 ) -> None:
     """Show an object's views, its size, and whether it gives poses."""
     with _open(library_path) as library:
-        from jostle.report.records import object_record
+        from jostle.report.records import joint_records, object_record
 
         record = object_record(name, library.views(name))
+        record["joints"] = joint_records(library.articulation(name))
     if as_json:
         print_json(record)
         return
@@ -46,7 +47,8 @@ def show(
         if record["gives_poses"]
         else "For poses, learn its first view with --width or depth."
     )
-    print_line(f"{name} has {counted(len(record['views']), 'view')}. {poses}")
+    joints = "".join(f" and a {joint['type']} joint" for joint in record["joints"])
+    print_line(f"{name} has {counted(len(record['views']), 'view')}{joints}. {poses}")
     print_table(views_table(record))
 
 
@@ -89,7 +91,7 @@ def export(
     names: Annotated[list[str] | None, typer.Argument(metavar="NAME", help="By default, all.")] = None,
     as_json: Json = False,
 ) -> None:
-    """Write objects' views as files that `jostle learn` reads back, and their points as PLY."""
+    """Write objects as views that `jostle learn` reads back, as PLY points and, if jointed, as URDF."""
     with _open(library_path) as library:
         from jostle.library.exchange import export_objects
 

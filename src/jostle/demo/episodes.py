@@ -18,6 +18,7 @@ from jostle.robot.protocols import Robot
 from jostle.robot.stages import Stages
 from jostle.runtime.batch import Batch
 from jostle.runtime.errors import InputError, JostleError
+from jostle.sim.gadgets import gadgets
 from jostle.sim.groceries import groceries
 from jostle.sim.humanoid import Humanoid
 from jostle.sim.mesh import Mesh
@@ -26,12 +27,22 @@ from jostle.sim.rendering import render
 from jostle.sim.scenes import pick
 
 
-def simulated(scans: Sequence[Mesh] | None, mujoco: bool, seed: int) -> tuple[Robot, Referee]:
-    """Some of `scans`, or else generated groceries, before the humanoid."""
-    humanoid = Humanoid(
-        pick(scans or groceries(), seed), seed, renderer=MujocoRenderer() if mujoco else render
-    )
-    return humanoid.robot, Referee(humanoid.truth)
+@dataclass(frozen=True)
+class Simulation:
+    """What is put before the humanoid, and how it is drawn."""
+
+    scans: Sequence[Mesh] | None = None
+    """With None, generated groceries."""
+    jointed: bool = False
+    """Whether a hinged tool and a drawer take the place of half of the things."""
+    mujoco: bool = False
+
+    def build(self, seed: int) -> tuple[Robot, Referee]:
+        meshes = pick(self.scans or groceries(), seed)
+        if self.jointed:
+            meshes = [*gadgets(seed), *meshes[len(meshes) // 2 :]]
+        humanoid = Humanoid(meshes, seed, renderer=MujocoRenderer() if self.mujoco else render)
+        return humanoid.robot, Referee(humanoid.truth)
 
 
 class EpisodeResult(NamedTuple):
@@ -46,14 +57,13 @@ class Episode:
 
     library: bytes
     """The content of the one to start from."""
-    scans: Sequence[Mesh] | None
-    mujoco: bool
+    simulation: Simulation
     only_recognise: bool
     stages: Stages
     wanted: Wanted
 
     def __call__(self, seed: int) -> EpisodeResult:
-        robot, referee = simulated(self.scans, self.mujoco, seed)
+        robot, referee = self.simulation.build(seed)
         run = exploring.recognise if self.only_recognise else exploring.explore
         with TemporaryDirectory(prefix="jostle-") as name, Library.from_bytes(self.library) as library:
             out = Path(name)

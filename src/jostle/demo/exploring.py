@@ -1,4 +1,4 @@
-"""The humanoid learns a table of groceries, and recognises them in a new arrangement."""
+"""The humanoid learns a table of groceries and a hinged tool, and recognises them in a new arrangement."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -14,12 +14,13 @@ from jostle.report.page import Card, Page, Section, embedded
 from jostle.robot.events import Exploration
 from jostle.robot.exploring import explore, recognise
 from jostle.robot.stages import Stages
+from jostle.sim.gadgets import gadgets
 from jostle.sim.groceries import groceries
 from jostle.sim.humanoid import Humanoid
 from jostle.sim.scenes import arrange
 from jostle.sim.tabletop import Tabletop
 
-_OBJECTS = 6
+_GROCERIES = 6
 """The first of the groceries: two look-alike boxes, a can, a bottle, a plain ball and a large box."""
 
 _ARRANGEMENTS = 4
@@ -34,23 +35,26 @@ class Score:
     recognised: int
     """Objects of the new arrangement that got the name under which they were learned."""
     misnamed: int
+    joints: int
 
     @property
     def summary(self) -> str:
         return (
             f"Pushes: {self.pushes}. {self.truth.summary} Recognised {self.recognised} of "
-            f"{self.truth.objects} in a new arrangement; wrong names: {self.misnamed}."
+            f"{self.truth.objects} in a new arrangement; wrong names: {self.misnamed}. "
+            f"Joints found: {self.joints}."
         )
 
 
 def run_demo(out: Path, seed: int, max_pushes: int, tell: Callable[[str], None]) -> tuple[Score, Path]:
     """Write the library and the report under `out`. Returns the score and the report's path."""
-    page, first, stages = Page(out), Humanoid(groceries()[:_OBJECTS], seed), Stages(max_pushes=max_pushes)
+    things = [*groceries()[:_GROCERIES], gadgets()[0]]
+    page, first, stages = Page(out), Humanoid(things, seed), Stages(max_pushes=max_pushes)
     second, photographer = _in_sight_again(first, seed), Photographer(first)
     learning, naming, referees = Journal(), Journal(), (Referee(first.truth), Referee(second.truth))
     with Library(out / "demo-robot.jostle") as library:
         library.remove(*library.names)
-        tell(f"A simulated humanoid explores {_OBJECTS} things that it has never seen.")
+        tell(f"A simulated humanoid explores {len(things)} things that it has never seen.")
         listeners = referees[0], learning, photographer, Narrator(tell)
         learned = explore(photographer.robot, library, listeners=listeners, stages=stages, seed=seed)
         named = Exploration(0, (), 0)
@@ -62,13 +66,15 @@ def run_demo(out: Path, seed: int, max_pushes: int, tell: Callable[[str], None])
         meanings = {entry.name: was[entry.thing] for entry in learned.objects}
         right = {e.thing for e in named.objects if meanings.get(e.name) == now[e.thing] != _NO_OBJECT}
         verdict = referees[0].verdict(learned)
-        score = Score(learned.pushes, verdict, len({now[t] for t in right}), len(now) - len(right))
+        joints = sum(len(entry.articulation.joints) for entry in learned.objects if entry.articulation)
+        score = Score(learned.pushes, verdict, len({now[t] for t in right}), len(now) - len(right), joints)
         remarks = {thing: f"{name}: {'right' if thing in right else 'wrong'}" for thing, name in now.items()}
         overview = poster(photographer.pictures, naming.last_picture(), library)
         (out / "overview.jpg").write_bytes(encode_picture(overview, ".jpg"))
         sections = [
             Section("In the simulator", score.summary, [Card("", [embedded(overview)])], "rows"),
             learning.objects(library, was),
+            *learning.joints(),
             replace(
                 naming.names("Recognition", remarks),
                 summary="In other places, all in sight, and under other light.",

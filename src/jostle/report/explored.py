@@ -5,10 +5,12 @@ from collections.abc import Mapping
 from jostle.library import Library
 from jostle.report.charts import coverage_dial, force_chart
 from jostle.report.drawing import shortened, view_thumbnail
+from jostle.report.jointed import joints_table
+from jostle.report.linkage import draw_linkage
 from jostle.report.looks import draw_look, draw_push
 from jostle.report.page import Card, Section, embedded, embedded_svg
 from jostle.report.tables import Table, counted
-from jostle.robot.events import Event, Exploration, Finished, Observed, Pushed, Recognised
+from jostle.robot.events import Event, Exploration, Finished, Jointed, Observed, Pushed, Recognised
 from jostle.runtime.arrays import Rgb
 
 _VERBS = {"pushed": "Pushed", "slid": "Slid from above", "blocked": "Blocked"}
@@ -23,6 +25,7 @@ class Journal:
         self._waiting: Pushed | None = None
         self._pushes: list[tuple[Pushed, list[str], str]] = []
         self._recognised: dict[int, Recognised] = {}
+        self._jointed: dict[int, Jointed] = {}
 
     def __call__(self, event: Event) -> None:
         match event:
@@ -33,12 +36,14 @@ class Journal:
                 self._look = event
             case Recognised():
                 self._recognised[event.thing] = event
+            case Jointed():
+                self._jointed[event.thing] = event
             case Finished():
                 self._close_push(None)
                 self._exploration = event.exploration
 
     def sections(self, library: Library) -> list[Section]:
-        return [self.names(), self.objects(library), self.pushes()]
+        return [self.names(), self.objects(library), *self.joints(), self.pushes()]
 
     def last_picture(self) -> Rgb | None:
         """The last look, with the names of the things."""
@@ -73,6 +78,18 @@ class Journal:
             cards.append(Card(title, [dial, *(embedded(view_thumbnail(view)) for view in views)], [text]))
         summary = "Each object's views. The dial shows its coverage, with a dot for each view of known pose."
         return Section("Objects", summary, cards, "small")
+
+    def joints(self) -> list[Section]:
+        """None if no joint was found."""
+        cards = []
+        for entry in self._exploration.objects:
+            if event := self._jointed.get(entry.thing):
+                found, values = event.articulation, event.articulation.joints[0].values
+                ends = sorted({int(values.argmin()), int(values.argmax())})
+                pictures = [embedded(draw_linkage(event.frames[n].rgb.copy(), found, n)) for n in ends]
+                cards.append(Card(entry.name, pictures, [joints_table(found)]))
+        summary = "Parts that kept to one joint, whichever was pushed, at the two ends of the range seen."
+        return [Section("Joints", summary, cards, "rows")] if cards else []
 
     def pushes(self, title: str = "Pushes") -> Section:
         names = self._names()

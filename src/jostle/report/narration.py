@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Sequence
 
-from jostle.report.records import Record
+from jostle.report.records import Record, joint_records
 from jostle.report.tables import Table
 from jostle.robot.events import (
     Asked,
     Event,
     Exploration,
     Finished,
+    Jointed,
     Learned,
     Observed,
     Pushed,
@@ -48,6 +49,8 @@ class Narrator:
                 self._tell("Waiting: something reaches into the picture. Take your hand out of it.")
             case Learned(object=entry):
                 self._tell(f"  {entry.name}: view {entry.views}, {entry.coverage:.0%} covered.")
+            case Jointed(articulation=found):
+                self._tell(f"  Thing {event.thing} is one object with a {found.joints[0].type} joint.")
             case Recognised(matches=(best, *_)):
                 self._tell(f"  Thing {event.thing} is most like {best.name} ({best.score:.2f}).")
             case Finished():
@@ -63,14 +66,19 @@ def _request(asked: Asked) -> str:
 def exploration_record(exploration: Exploration) -> Record:
     objects = [
         {"name": entry.name, "views": entry.views, "new": entry.new, "coverage": round(entry.coverage, 2)}
+        | {"joints": joint_records(entry.articulation)}
         for entry in exploration.objects
     ]
     return {"pushes": exploration.pushes, "objects": objects, "immovable": exploration.immovable}
 
 
 def explored_table(exploration: Exploration) -> Table:
-    rows = [(o.name, "new" if o.new else "known", o.views, f"{o.coverage:.0%}") for o in exploration.objects]
-    return Table(("Object", "Status", "Views", "Covered"), rows)
+    rows = [
+        (o.name, "new" if o.new else "known", o.views, f"{o.coverage:.0%}", ", ".join(kinds) or "-")
+        for o in exploration.objects
+        for kinds in [[joint["type"] for joint in joint_records(o.articulation)]]
+    ]
+    return Table(("Object", "Status", "Views", "Covered", "Joints"), rows)
 
 
 def episodes_table(records: Sequence[Record]) -> Table:

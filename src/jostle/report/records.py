@@ -15,6 +15,7 @@ from jostle.recognition.view import View
 from jostle.runtime.arrays import Array, Mask
 
 if TYPE_CHECKING:
+    from jostle.articulation.results import Articulation
     from jostle.discovery.results import Sighting
 
 Record: TypeAlias = dict[str, Any]
@@ -86,3 +87,9 @@ def _box(mask: Mask) -> list[int]:
 
 def rounded(values: Array | Sequence[float] | float | None, decimals: int) -> Any:
     return None if values is None else np.round(np.asarray(values, float), decimals).tolist()
+
+
+def joint_records(found: Articulation | None) -> list[Record]:
+    """Of a learned object: each joint's type, and the range seen in [rad] or [m]."""
+    joints = () if found is None else found.joints
+    return [{"type": joint.type, "range": [round(end, 4) for end in joint.range]} for joint in joints]

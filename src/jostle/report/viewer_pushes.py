@@ -5,7 +5,8 @@ import numpy as np
 from jostle.formats.labels import Label
 from jostle.report.drawing import PALETTE
 from jostle.report.viewer import Viewer
-from jostle.robot.events import Event, Learned, Observed, Planned, Pushed, Recognised
+from jostle.report.viewer_joints import show_joints
+from jostle.robot.events import Event, Jointed, Learned, Observed, Planned, Pushed, Recognised
 
 _LINE = 0.003
 """The radius of a line, in [m]."""
@@ -38,6 +39,8 @@ class PushViewer:
             case Learned(object=entry):
                 self._names[entry.thing] = entry.name
                 self._show_pose(event)
+            case Jointed():
+                show_joints(self._viewer, event.articulation, event.frames)
             case Recognised(matches=(best, *_)):
                 self._names[event.thing] = best.name
 

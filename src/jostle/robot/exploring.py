@@ -140,7 +140,7 @@ class _Run(Loop[Task, Changes]):
         for pair in self._jointer.notice(changes) if self._jointer else ():
             changes.linkages.append(pair.as_linkage(self._memory.bind(pair.latest, changes)))
         if self._blind:
-            lost = [thing.glimpse for thing in shown if not thing.shown and not thing.verified]
+            lost = [t.glimpse for t in shown if not t.shown and not (t.verified and t.present)]
             self._blind.update(frame, self._watcher.table, self._memory.present, lost)
         labels = np.zeros(frame.rgb.shape[:2], np.int32)
         for thing in self._memory.present:

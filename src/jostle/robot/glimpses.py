@@ -159,7 +159,7 @@ class Glimpse:
 
     def share_missing(self, frame: Frame) -> float:
         """Of its points, those that `frame` sees through. What is hidden or out of view is not missing."""
-        return float(np.mean(depth_gaps(self.points, frame) > 2 * _SAME_PLACE))
+        return share_seen_through(self.points, frame)
 
     def share_shown(self, frame: Frame) -> float:
         """Of its points, those that `frame` has in view with nothing in front."""
@@ -210,6 +210,10 @@ def world_points(frame: Frame, flat: Array) -> Points:
     assert frame.T_world_camera is not None
     points = frame.points_at(np.column_stack(np.divmod(flat, frame.rgb.shape[1])[::-1]))
     return apply(frame.T_world_camera, points)
+
+
+def share_seen_through(points: Points, frame: Frame) -> float:
+    return float(np.mean(depth_gaps(points, frame) > 2 * _SAME_PLACE))
 
 
 def hidden_behind(points: Points, glimpse: Glimpse) -> Mask:

@@ -56,7 +56,7 @@ class Jointer:
         for suspect in suspects:
             if changes.shifts and not self._holds(suspect, changes):
                 continue
-            if suspect.tried >= 2 and suspect.together >= self._settings.together:
+            if suspect.flexed and suspect.tried >= 2 and suspect.together >= self._settings.together:
                 proven.append(suspect.pair)
             elif suspect.pushes < (self._settings.max_pushes if suspect.flexed else 1):
                 self._suspects.append(suspect)
@@ -102,9 +102,11 @@ class Jointer:
             return False
         if len(pair.parts[0].poses) == states:
             return True
+        suspect.together += min(part.travel for part in pair.parts) > self._settings.min_travel
+        if not pair.reshaped:
+            return True
         relation = pair.relation()
         suspect.flexed = relation.jointed and relation.sure
-        suspect.together += min(part.travel for part in pair.parts) > self._settings.min_travel
         return relation.kind != "independent"
 
     def _probe(self, part: Thing, other: Thing, setting: Setting) -> Plan | None:

@@ -137,9 +137,11 @@ class Learner:
         return self._entries[thing]
 
     def _add(self, thing: Thing, glimpse: Glimpse, yaw: float) -> None:
-        """Store a view, unless it is cut off or shows nothing new."""
+        """Store a view, unless it is cut off, may show a neighbour too, or shows nothing new."""
         entry, view = self._entries[thing], View.from_frame(glimpse.frame, glimpse.mask)
         is_poor = glimpse.is_cut or glimpse.area < self._settings.min_area
+        if thing.doubted and entry.track.views:
+            return
         if is_poor and ((entry.track.views and glimpse.is_cut) or thing.pushes < self._settings.patience):
             return
         if entry.T_object_world is not None:

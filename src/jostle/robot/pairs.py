@@ -11,7 +11,7 @@ from jostle.articulation.bodies import Body
 from jostle.articulation.fitting import fit_articulation
 from jostle.articulation.relations import Relation, relate
 from jostle.geometry.transforms import apply, inverse, rotation_angle
-from jostle.robot.glimpses import Glimpse, joined
+from jostle.robot.glimpses import Glimpse, joined, share_seen_through
 from jostle.robot.shifts import Shift
 from jostle.robot.things import Linkage, Thing
 from jostle.runtime.arrays import Points, Transform
@@ -21,6 +21,9 @@ _NOISE_M = 0.003
 
 _SAME_TURN = 0.05
 """In [rad]: a turn that is in doubt is right if it is this near to the other part's, as a drawer's is."""
+
+_RULED_OUT = 0.1
+"""Share of a part's points that are seen through, at which it is not there."""
 
 _SAME_PART = 0.4
 """Share of a part's points that must lie on a body, if it is to go where that went."""
@@ -53,6 +56,11 @@ class Part:
 class Pair:
     def __init__(self, first: Glimpse, second: Glimpse) -> None:
         self.parts = Part([first]), Part([second])
+        self.reshaped = False
+        """Whether a look has ruled out each part's motion for the other, by seeing through it.
+
+        One face of a square box can pass for the next, as if it had turned on a hinge.
+        """
 
     @property
     def latest(self) -> list[Glimpse]:
@@ -68,6 +76,10 @@ class Pair:
         if first is second:
             nows = first.now.divided([apply(first.T_after_before, g.points) for g in self.latest])
         alike = rotation_angle(inverse(first.T_after_before) @ second.T_after_before) < _SAME_TURN
+        swapped = (
+            apply(b.T_after_before, a.points) for a, b in zip(self.latest, (second, first), strict=True)
+        )
+        self.reshaped |= min(share_seen_through(points, first.now.frame) for points in swapped) > _RULED_OUT
         if first.moved or second.moved:
             for part, shift, now in zip(self.parts, (first, second), nows, strict=True):
                 if now is None or not (shift.known or (alike and (first.known or second.known))):

@@ -61,6 +61,8 @@ class TurningPlanner:
     """In [m]: a centre is not pushed nearer than this to the table's edge."""
     run_out: float = 0.2
     """In [m]: the table that a ball needs ahead of it."""
+    slender: float = 1.3
+    """A thing that is this many times as high as wide needs room to fall over."""
     roaming: float = 0.25
     """In [m]: the distance from the central point that costs half a turn."""
     hidden: float = 2.0
@@ -172,7 +174,10 @@ class TurningPlanner:
     def _straying(self, thing: Thing, setting: Setting, slides: Slides) -> Array:
         """For leaving the middle; infinite for nearing the table's edge."""
         directions = np.exp(1j * np.angle(np.gradient(slides.centres, axis=1)))
-        ends = slides.centres + directions * self.run_out * (thing.glimpse.shape == "sphere")
+        height = thing.glimpse.top - setting.table.height
+        may_tip = height > self.slender * min(cv2.minAreaRect(np.float32(thing.glimpse.footprint))[1])
+        ahead = self.run_out if thing.glimpse.shape == "sphere" else may_tip * height / 2
+        ends = slides.centres + directions * ahead
         least = min(self.edge, setting.table.inside(thing.glimpse.centre[:2]))
         cost = 0.5 * (np.abs(slides.centres - setting.central_point) / self.roaming) ** 2
         return np.where(setting.table.inside(as_places(ends)) < least, np.inf, cost)
