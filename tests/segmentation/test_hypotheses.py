@@ -7,10 +7,11 @@ import pytest
 import jostle
 from benchmarks import hypotheses
 from jostle.segmentation.pixels import overlap
+from jostle.sim.groceries import groceries
 from jostle.sim.mesh import Body
 from jostle.sim.rendering import look_at
 from jostle.sim.shapes import ball, box, can, plain, printed, slab, wood
-from jostle.sim.tabletop import standing
+from jostle.sim.tabletop import Tabletop, room, standing
 from tests.segmentation.things import BALL, CARTON, PLAIN_CAN, POT, TEA, at, masks_of, table
 
 
@@ -106,3 +107,10 @@ def test_depth_that_is_all_noise_breaks_nothing():
 def test_real_clutter_is_cut_as_people_labelled_it(data):
     scenes = [hypotheses.osd_scene(data, name) for name in ("learn31", "learn36", "test50", "test64")]
     assert np.mean([hypotheses.overlap_f(jostle.segment(f).frames[0].labels, t) for f, t in scenes]) > 0.95
+
+
+def test_a_small_crowded_table_is_found_before_a_wall_that_fills_most_of_the_view():
+    furniture = Body(slab(0.6, 0.5, 0.03, wood(0)), np.eye(4)), *room(0)[1:]
+    crowd = Tabletop.scattered(groceries()[:7], 3, (0.2, 0.12))
+    crowd = replace(crowd, furniture=furniture, T_world_camera=look_at((0, -0.45, 0.42), (0, 0.3, 0.06)))
+    assert len(jostle.segment(crowd.photograph(0).frame).objects) >= 6

@@ -120,4 +120,4 @@ class Jointer:
         if setting.table.inside(other.glimpse.centre[:2]) < 2 * length + other.glimpse.length / 2:
             return None
         push = setting.push(part, stroke, middle)
-        return push and Plan(push, other.glimpse.centre)
+        return None if push is None else Plan(push, other.glimpse.centre)

@@ -89,7 +89,7 @@ class Pair:
         return True
 
     def relation(self) -> Relation:
-        return relate(*(part.as_body() for part in self.parts))
+        return relate(self.parts[0].as_body(), self.parts[1].as_body())
 
     def as_linkage(self, thing: Thing) -> Linkage:
         wholes = [joined(both) for both in zip(*(part.glimpses for part in self.parts), strict=True)]

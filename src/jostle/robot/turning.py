@@ -175,7 +175,7 @@ class TurningPlanner:
         """For leaving the middle; infinite for nearing the table's edge."""
         directions = np.exp(1j * np.angle(np.gradient(slides.centres, axis=1)))
         height = thing.glimpse.top - setting.table.height
-        may_tip = height > self.slender * min(cv2.minAreaRect(np.float32(thing.glimpse.footprint))[1])
+        may_tip = height > self.slender * min(cv2.minAreaRect(thing.glimpse.footprint.astype(np.float32))[1])
         ahead = self.run_out if thing.glimpse.shape == "sphere" else may_tip * height / 2
         ends = slides.centres + directions * ahead
         least = min(self.edge, setting.table.inside(thing.glimpse.centre[:2]))

@@ -120,10 +120,16 @@ def _broad_planes(
         flat, near = _on_planes(*grid, plane[None].astype(np.float32), np.cos(settings.max_tilt))
         _, pieces = cv2.connectedComponents((flat & untried).view(np.uint8), connectivity=4)
         sizes = np.bincount(pieces[pieces > 0], minlength=1)
-        length = _length(grid.points[pieces == sizes.argmax()]) if sizes.any() else 0
-        if any(sizes.max() >= share * total and length >= least for share, least in settings.broad):
-            found.append((plane, (sizes > sizes.max() / 20)[pieces]))
-            has_table |= bool(plane[:3] @ _USUAL_UP > np.cos(settings.max_lean))
+        cells, is_level = (
+            (sizes > sizes.max() / 20)[pieces],
+            plane[:3] @ _USUAL_UP > np.cos(settings.max_lean),
+        )
+        # With only walls so far, things stand on something that they may well cut into pieces.
+        piece = cells if found and is_level and not has_table else cells & (pieces == sizes.argmax())
+        length = _length(grid.points[piece]) if piece.any() else 0
+        if any(piece.sum() >= share * total and length >= least for share, least in settings.broad):
+            found.append((plane, cells))
+            has_table |= is_level
             total -= 0 if has_table else (untried & near).sum()  # A wall in view does not shrink the table.
             untried &= ~near
         else:
