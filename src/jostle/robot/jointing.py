@@ -18,7 +18,7 @@ from jostle.robot.things import Changes, Thing, owner
 
 @dataclass(frozen=True)
 class JointingSettings:
-    touch: float = 0.012
+    touch: float = 0.02
     """In [m]: parts that are farther apart are two objects."""
     min_share: float = 0.2
     """Of the larger part's pixels. A smaller part's motion is too poorly known."""
@@ -98,7 +98,10 @@ class Jointer:
     def _holds(self, suspect: _Suspect, changes: Changes) -> bool:
         """Whether one joint, or none at all, still explains how the parts move."""
         pair, states = suspect.pair, len(suspect.pair.parts[0].poses)
-        if not pair.follow(changes.shifts) or Glimpse.gap_to(*pair.latest) > self._settings.touch:
+        if not pair.follow(changes.shifts):
+            return False
+        # Later the joint is the test, as one part may hide where it meets the other.
+        if not suspect.flexed and Glimpse.gap_to(*pair.latest) > self._settings.touch:
             return False
         if len(pair.parts[0].poses) == states:
             return True
