@@ -8,6 +8,7 @@ from itertools import combinations, product
 
 import numpy as np
 
+from jostle.articulation.relations import Relation
 from jostle.robot.agenda import Task
 from jostle.robot.glimpses import Glimpse
 from jostle.robot.pairs import Pair
@@ -24,6 +25,8 @@ class JointingSettings:
     """Of the larger part's pixels. A smaller part's motion is too poorly known."""
     min_travel: float = 0.015
     """In [m], for a part to have gone along."""
+    square: float = 0.08
+    """In [rad]: a turn that is this near to a right angle, or to none, is one."""
     together: int = 2
     """Moves in which both parts go along and keep to their joint."""
     max_pushes: int = 6
@@ -109,8 +112,15 @@ class Jointer:
         if not pair.reshaped:
             return True
         relation = pair.relation()
-        suspect.flexed = relation.jointed and relation.sure
+        suspect.flexed = relation.jointed and relation.sure and not self._is_square(relation)
         return relation.kind != "independent"
+
+    def _is_square(self, relation: Relation) -> bool:
+        """Whether a hinge has turned by right angles only, as a box with like sides may seem to."""
+        if relation.kind != "revolute" or relation.chain is None:
+            return False
+        turns = relation.chain.values - relation.chain.values[0]
+        return bool((np.abs(np.sin(2 * turns)) < 2 * self._settings.square).all())
 
     def _probe(self, part: Thing, other: Thing, setting: Setting) -> Plan | None:
         glimpse, (gap, length) = part.glimpse, self._settings.probe
