@@ -63,7 +63,7 @@ def test_a_hinge_is_found_and_the_wrist_is_not_at_any_size_and_frame_rate(scale,
 
 def test_red_and_blue_may_change_places():
     one, other = (jostle.infer_joints(rgb[..., ::order] for rgb in worked_flap()[::2]) for order in (1, -1))
-    assert only_pivot(one) == pytest.approx(only_pivot(other), abs=0.5)
+    assert np.array_equal(only_pivot(one), only_pivot(other))
 
 
 def test_a_drawer_is_a_slide():
@@ -98,13 +98,19 @@ def test_a_hint_chooses_among_two_things(kind):
         (lambda n: scene((1, 150, 80, (200 + 5 * n, 180 + 40 * np.sin(n / 4)), np.sin(n / 6))), 24, "rigid"),
         (lambda n: np.roll(scene(flap(0)), 2 * n, axis=1), 14, "Nothing moves"),
         (lambda n: scene(flap(0)), 2, "Nothing moves"),
+        (lambda n: stuff(n, 900, 3), 14, "Nothing"),
         (lambda n: np.full((90, 160, 3), 90, np.uint8), 30, "Nothing can be followed"),
     ],
-    ids=["arm", "rigid", "pan", "two", "blank"],
+    ids=["arm", "rigid", "pan", "two", "noise", "blank"],
 )
 def test_with_no_joint_there_is_a_reason(picture, count, why):
     found = jostle.infer_joints(jostle.Frame(picture(n), time=n / 30) for n in range(count))
     assert not found.joints and why in found.reason
+
+
+def test_a_box_around_nothing_says_so():
+    found = jostle.infer_joints(worked_flap()[::2], box=(500, 10, 600, 60))
+    assert not found.joints and "hint" in found.reason
 
 
 def test_the_scissors_have_one_hinge_at_their_rivet(data):

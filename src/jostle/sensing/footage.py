@@ -21,8 +21,11 @@ from jostle.sensing.tracks import Tracks, across, guessed_camera
 WORKING_SIDE = 640
 """In [px]. Pictures are tracked with their long side at this length, so that thresholds mean one thing."""
 
-_GREY = np.array([[0.3, 0.4, 0.3]], np.float32)
-"""Red and blue weigh the same, so that their order cannot matter."""
+_LEAST_SIDE = 32
+"""In [px]: room for a patch."""
+
+_GREY = np.array([[5, 6, 5]], np.float32) / 16
+"""Red and blue weigh the same, and nothing is rounded on the way, so their order cannot matter."""
 
 _FASTEST = 30
 """So many tracks must move for a frame to count as moving: a few stray at any time."""
@@ -104,7 +107,7 @@ def track(frames: Iterable[Frame], settings: TrackingSettings | None = None) -> 
     first = next(rest)
     camera = first.camera or guessed_camera(*first.rgb.shape[1::-1])
     scale = WORKING_SIDE / max(camera.width, camera.height)
-    small = camera.resized(*(max(1, round(side * scale)) for side in (camera.width, camera.height)))
+    small = camera.resized(*(max(_LEAST_SIDE, round(side * scale)) for side in (camera.width, camera.height)))
     tracker, sightings, depths, numbers, pictures = Tracker(settings), [], [], [], []
     for number, grey, depth, packed in read_ahead(_shrunk(frame, small) for frame in chain([first], rest)):
         sighting = tracker.step(grey)

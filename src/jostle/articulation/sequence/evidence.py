@@ -60,7 +60,7 @@ class Evidence:
         """Whether it is clear enough to be a further link, and not the scraps or the holder of another."""
         apart = self._vouched(link) or np.median(self.movers.merit[link.own]) > self.settings.later_merit
         tight = self.looseness(link, body) < self.settings.later_looseness
-        return bool(apart and tight and link.contrast > self.settings.later_contrast)
+        return bool(apart and tight and self.sure(link) and link.contrast > self.settings.later_contrast)
 
     def sure(self, link: Link) -> bool:
         """False for one stroke of a slide that is always held, near the border: a reach looks the same."""
@@ -100,11 +100,9 @@ class Evidence:
         if not link.turns:
             return link.contrast > self.settings.slide_contrast
         # A limb turns about a joint on its way to the border. A thing turns about its far end.
-        merits = []
+        merits, following = [], link.own | (link.errors < 0.3 * link.travel)
         for frame in link.moments():
-            seen = self.tracks.seen[frame, self.movers.members] & (
-                self.movers.travel > self.settings.limbs.travel
-            )
+            seen = self.tracks.seen[frame, self.movers.members] & following
             distances = link.from_hinge(
                 self.tracks, frame, self.tracks.pixels[frame, self.movers.members[seen]]
             )

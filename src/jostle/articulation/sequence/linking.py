@@ -59,7 +59,9 @@ def link_sequence(footage: Footage, hint: Hint | None, settings: LinkSettings) -
         flat = part is not ground and not footage.depths and part.tilt < settings.aligned_tilt
         bodies[part] = Body.from_tracks(aligned(footage.pictures, tracks) if flat else tracks)
     found = _fitted(bodies, footage, keyframes, evidence)
-    return found if found.joints else replace(found, reason=_reason(found, movers, settings))
+    return (
+        found if found.joints else replace(found, reason=_reason(found, movers, hint is not None, settings))
+    )
 
 
 def _fitted(bodies: dict[Part, Body], footage: Footage, keyframes: Array, evidence: Evidence) -> Articulation:
@@ -106,11 +108,13 @@ def _hinted(tracks: Tracks, hint: Hint | None, footage: Footage) -> Array:
     return labels
 
 
-def _reason(found: Articulation, movers: Movers, settings: LinkSettings) -> str:
+def _reason(found: Articulation, movers: Movers, hinted: bool, settings: LinkSettings) -> str:
     if len(found.links[0].points) + len(movers.members) < settings.least_tracks:
         return "Nothing can be followed from frame to frame. Film in more light, and move more slowly."
     if (movers.travel > settings.limbs.travel).sum() < settings.least_tracks:
         return "Nothing moves against the background. Work the joint while the camera sees it."
+    if hinted and not (movers.merit > settings.core).any():
+        return "Nothing that the hint marks is seen to move. Mark the object in the first frame."
     return (
         "What moves is a hand or one rigid body, or it moves too little: no hinge or slide explains it. "
         "Work the joint through its range while the camera sees it, or mark the object with a box."

@@ -63,15 +63,20 @@ def find_movers(
     members, travel = flows.moving[travel > settings.drift], travel[travel > settings.drift]
     tracks, label, far = scene.tracks.take(members), hinted[members], travel > settings.limbs.travel
     limbs, kinship = Limbs.find(tracks, travel, settings.limbs), Kinship(tracks)
-    meant = kinship.leaning(label > 0, label == 0) > 0.5 if (hinted >= 0).any() else label < 0
+    hinting = kinship.leaning(label > 0, label == 0) if (hinted >= 0).any() else np.ones(len(members))
+    meant = hinting > 0.5
     # A passing arm drags single points off the table, which lay still until then.
     loose = limbs.loose & (flows.motion[members] > settings.least_steps)
     loose &= kinship.around(loose, settings.touch) > 3
     vouched = (loose & meant) | ((label > 0) & painted)
     seeds = vouched
     if np.sum(vouched * far * tracks.worth) < settings.least_tracks:
-        seeds = vouched | limbs.farthest(far & meant, settings.limbs)
-    merit = kinship.leaning(seeds, limbs.entering | ((label == 0) & painted)) * (meant | painted)
+        tips = limbs.farthest(far, settings.limbs) & meant
+        seeds = vouched | (
+            tips if tips.sum() > settings.least_tracks else limbs.farthest(far & meant, settings.limbs)
+        )
+    # A link may swing far out of its box. Only what has next to no tie to the box is something else.
+    merit = kinship.leaning(seeds, limbs.entering | ((label == 0) & painted)) * (painted | (hinting > 0.1))
     named = np.zeros(len(members), int)
     if painted and len(names := np.unique(label[label > 0])):
         named = names[np.argmin([kinship.distance(label == name) for name in names], axis=0)]

@@ -46,7 +46,9 @@ class Selection:
         """The next link, if one gains so much."""
         contrast = self._settings.later_contrast if self._links else self._settings.least_contrast
         hopeful = [link for link in self._sprouts(least_gain) if link.contrast > 0.7 * contrast]
-        sprouts = sorted(hopeful, key=self._gain, reverse=True)[:_FINALISTS]
+        hopeful.sort(key=self._gain, reverse=True)
+        # Each half of a carried tool fits the background loosely, in many ways.
+        sprouts = hopeful[:_FINALISTS] + [x for x in hopeful[_FINALISTS:] if x.parent in self._credits][:1]
         grown: list[Link] = []
         for sprout in sprouts:
             alike = (x for x in grown if x.parent is sprout.parent and x.turns == sprout.turns)
