@@ -40,10 +40,11 @@ def pivot_error(found, pivots) -> float:
     return float(min(errors, default=np.inf))
 
 
-def real_photos(data: Path, name: str, settings: MixtureSettings, subsets: int = 12) -> dict:
-    """All the photos in their order, and then 5 to 8 of them in any."""
+def real_photos(data: Path, name: str, settings: MixtureSettings, subsets: int = 8) -> dict:
+    """All the photos, and then every 5 in a row, which move least, and 5 to 8 in any order."""
     frames, pivots = masked_photos(data, name)
     orders = [np.random.default_rng(n).permutation(len(frames))[: 5 + n % 4] for n in range(subsets)]
+    orders += [np.arange(first, first + 5) for first in range(len(frames) - 4)]
     runs = []
     for seed, order in enumerate([np.arange(len(frames)), *orders]):
         start = time.process_time()

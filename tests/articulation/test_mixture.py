@@ -174,3 +174,10 @@ def test_a_few_photos_with_no_foreground_are_tracked_with_a_warning():
     busy = np.random.default_rng(0).integers(255, size=(90, 120, 3), dtype=np.uint8)
     with pytest.warns(InputWarning, match="give each a mask"):
         assert not infer_joints([busy, busy]).joints
+
+
+def test_a_scattered_mask_is_not_enlarged_without_end():
+    mask = np.zeros((2000, 3000), bool)
+    mask[:8, :8] = mask[-8:, -8:] = True
+    with pytest.raises(InputError, match="too little of the object"):
+        infer_joints([Frame(np.zeros((2000, 3000), np.uint8), mask=mask)] * 2)

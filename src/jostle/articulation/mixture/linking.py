@@ -28,10 +28,13 @@ from jostle.articulation.mixture.sightings import as_bodies
 from jostle.articulation.mixture.views import Views
 from jostle.articulation.relations import JointSettings
 from jostle.articulation.results import Articulation
-from jostle.segmentation.scene import Scene, SceneSettings
+from jostle.runtime.errors import InputError
+from jostle.segmentation.scene import Scene, SceneSettings, frame_name
 from jostle.sensing.camera import Camera
 from jostle.sensing.frame import Frame
 from jostle.sensing.tracks import guessed_camera
+
+_FEWEST_SAMPLES = 20
 
 _MANY_POINTS = JointSettings(pairs=Sampling(frames=24, points=150), trees=Sampling(frames=24, points=200))
 """With so few frames the fitter can afford them, and needs them to see where links touch."""
@@ -97,9 +100,16 @@ def _has_depth(frame: Frame) -> bool:
 def _clouds(
     frames: Sequence[Frame], camera: Camera, settings: SamplingSettings, rng: np.random.Generator
 ) -> list[Cloud]:
-    if not all(map(_has_depth, frames)):
-        return [photo_cloud(frame.rgb, photo_foreground(frame), settings) for frame in frames]
-    scenes = [Scene.from_frame(frame, SceneSettings(), rng) for frame in frames]
-    cells = depth_foregrounds(scenes, camera)
-    unit = depth_unit(scenes[0].surface, cells[0], settings)
-    return [depth_cloud(scene.surface, own, unit, settings) for scene, own in zip(scenes, cells, strict=True)]
+    if all(map(_has_depth, frames)):
+        scenes = [Scene.from_frame(frame, SceneSettings(), rng) for frame in frames]
+        cells = depth_foregrounds(scenes, camera)
+        unit = depth_unit(scenes[0].surface, cells[0], settings)
+        clouds = [depth_cloud(s.surface, own, unit, settings) for s, own in zip(scenes, cells, strict=True)]
+    else:
+        clouds = [photo_cloud(frame.rgb, photo_foreground(frame), settings) for frame in frames]
+    for frame, cloud in zip(frames, clouds, strict=True):
+        if len(cloud.samples.points) < _FEWEST_SAMPLES:
+            raise InputError(
+                f"{frame_name(frame)} shows too little of the object. Check its mask, or come closer."
+            )
+    return clouds

@@ -13,7 +13,7 @@ _PLANE_DOUBT = 0.25
 _NEAR = 0.05
 """Share of two links' size within which their points show where they meet."""
 
-_RELIEF = 2.5
+_RELIEF = 3.5
 """How far out of the plane they may meet, as a multiple of how well those points show the place."""
 
 
@@ -31,8 +31,10 @@ def _seated(found: Articulation, joint: Joint) -> Joint:
     offsets = [points * joint.origin[2] / points[:, 2:] - joint.origin for points in links]
     reach = _NEAR * np.linalg.norm(np.ptp(np.concatenate(offsets), axis=0))
     seen, height = joint.axis - joint.axis[2] * joint.origin / joint.origin[2], 0.0
+    slant = max(float(np.linalg.norm(seen)) - _PLANE_DOUBT, 0.0)  # As much as is surely there.
+    trust = slant**2 / (slant**2 + _RELIEF**-2)
     for _ in range(3):
         weights = [(squares(own - height * seen) + reach**2) ** -4.0 for own in offsets]
         meeting = np.mean([np.average(o, 0, w) for o, w in zip(offsets, weights, strict=True)], axis=0)
-        height = float(meeting @ seen / (seen @ seen + _RELIEF**-2))
+        height = float(trust * (meeting @ seen) / (seen @ seen + 1e-12))
     return replace(joint, origin=joint.origin + height * joint.axis)

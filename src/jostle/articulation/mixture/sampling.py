@@ -15,6 +15,9 @@ from jostle.sensing.surface import LOG_LEVELS, Surface, window_around
 _PIXELS_A_UNIT = 5
 """In the picture from which a photo's samples are taken."""
 
+_MOST_UNITS = 250
+"""Across a photo's object, so that a thin or scattered mask is not enlarged without end."""
+
 _COLOUR_NOISE = 0.45
 """Of the logarithm of a colour between views. It is large, as a part that turns catches other light."""
 
@@ -58,7 +61,8 @@ class SamplingSettings:
 
 
 def photo_cloud(rgb: Rgb, mask: Mask, settings: SamplingSettings) -> Cloud:
-    unit = np.count_nonzero(mask) ** 0.5 / settings.photo_units
+    extent = max(cv2.boundingRect(mask.view(np.uint8))[2:])
+    unit = max(np.count_nonzero(mask) ** 0.5 / settings.photo_units, extent / _MOST_UNITS)
     zoom = _PIXELS_A_UNIT / unit
     window = window_around(mask, round(4 * unit) + 1)
     blend = cv2.INTER_AREA if zoom < 1 else cv2.INTER_LINEAR
