@@ -164,7 +164,7 @@ def test_real_photos_in_any_order(data, name, limit):
 
 
 def test_furniture_is_not_taken_for_walls():
-    film = Film(jointed_object(9), 9, 2)
+    film = Film(jointed_object(8), 8, 2)
     frames = [film.rgbd(number) for number in (0, 1)]
     found = infer_joints([replace(frame, depth=5 * frame.depth) for frame in frames])
     assert (axis_errors(found.scaled(1 / 5), film) < (2, 2)).all()

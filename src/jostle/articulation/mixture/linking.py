@@ -23,7 +23,7 @@ from jostle.articulation.mixture.sampling import (
     photo_cloud,
     pixels,
 )
-from jostle.articulation.mixture.selection import borne_out, hinted, without_clutter
+from jostle.articulation.mixture.selection import borne_out, doubting_gaps, hinted, without_clutter
 from jostle.articulation.mixture.sightings import as_bodies
 from jostle.articulation.mixture.views import Views
 from jostle.articulation.relations import JointSettings
@@ -82,15 +82,15 @@ def link_views(
     with_depth = all(map(_has_depth, frames))
     views = Views.connect(_clouds(frames, camera, settings.sampling, rng))
     mixture = maximise(settings.start(views, rng), views, settings.updates)
-    mixture = borne_out(mixture, views, settings.least_support[with_depth])
     mixture = without_clutter(mixture if hint is None else hinted(mixture, views, hint, camera))
+    mixture = borne_out(mixture, views, settings.least_support[with_depth])
     bodies = as_bodies(mixture, views, camera, settings.updates, settings.noise[with_depth], rng)
     numbers = [frame.number for frame in frames]
     distinct = len(set(numbers)) == len(numbers)
     found = fit_articulation(
         bodies, camera=camera, frames=numbers if distinct else None, settings=settings.joints
     )
-    return found if found.metric else with_relief(found)
+    return doubting_gaps(found, views.clouds[0].unit) if found.metric else with_relief(found)
 
 
 def _has_depth(frame: Frame) -> bool:

@@ -1,4 +1,6 @@
-"""Which of the mixture's Gaussians are the object's."""
+"""Which of the mixture's Gaussians, links and joints are the object's."""
+
+from dataclasses import replace
 
 import numpy as np
 from scipy.sparse.csgraph import connected_components
@@ -9,11 +11,15 @@ from jostle.articulation.mixture.cloud import ACROSS, FITTING
 from jostle.articulation.mixture.gaussians import Mixture
 from jostle.articulation.mixture.steps import match_fits
 from jostle.articulation.mixture.views import Views
+from jostle.articulation.results import Articulation, Joint
 from jostle.runtime.errors import InputError, warn
 from jostle.sensing.camera import Camera
 
 _MATCHES = 10
 """In each view, which prove a link."""
+
+_SLIVER = 0.02
+"""Share of the Gaussians below which a link fits somewhere by chance."""
 
 _MARKED = 0.2
 """Share of a link that a hint must cover. It is low: people paint roughly, and Gaussians lie on edges."""
@@ -36,9 +42,11 @@ def borne_out(mixture: Mixture, views: Views, least: float) -> Mixture:
         fits = cloud.nearest(placed, ACROSS)[1] > FITTING
         np.add.at(fitting, mixture.links, fits)
         np.add.at(shown, mixture.links, fits | ~cloud.hides(placed.points))
-        own = mixture.links_at(matches.source) == np.arange(len(shown))[:, None]
+        distances, owners = KDTree(mixture.means.points).query(matches.source)
+        own = (mixture.links[owners] == np.arange(len(shown))[:, None]) & (distances < _GAP / 2)
         matched += (own & (match_fits(mixture.motions[view], matches) > FITTING)).sum(axis=1)
-    shares = fitting / np.maximum(shown, 1)
+    sizable = np.bincount(mixture.links, minlength=len(shown)) >= _SLIVER * len(mixture.links)
+    shares = sizable * fitting / np.maximum(shown, 1)
     kept = (shares >= min(least, shares.max())) | (matched >= _MATCHES * len(views.others))
     if not kept[mixture.links].all():
         warn("Some of what changed between the views fits no rigid motion, and is left out.")
@@ -70,3 +78,13 @@ def without_clutter(mixture: Mixture) -> Mixture:
     present = table > _STRAYS
     shared = present.sum(axis=1) > 1
     return mixture.take(shared[pieces] | ~present[shared].any(axis=0)[mixture.links])
+
+
+def doubting_gaps(found: Articulation, unit: float) -> Articulation:
+    """Between two states, separate things often move as if jointed. So only links that touch are sure."""
+
+    def touch(joint: Joint) -> bool:
+        parent, child = KDTree(found.link(joint.parent).points), KDTree(found.link(joint.child).points)
+        return len(found.frames) > 2 or bool(parent.count_neighbors(child, _GAP * unit) > _STRAYS)
+
+    return replace(found, joints=tuple(replace(j, sure=j.sure and touch(j)) for j in found.joints))
