@@ -32,7 +32,7 @@ _ON_FLOOR = 0.01
 
 
 def find_furniture(scenes: Sequence[Scene]) -> list[Mask] | None:
-    """Each scene's cells on and around broad faces that end inside the picture or moved. None with no such."""
+    """The cells on and around broad faces that end inside the picture or moved, if there are any."""
     raised = [scene.surface.valid & ~_floor(scene) for scene in scenes]
     broad = [
         own & (scene.objects == 0) & (_enclosed(own & scene.background.cells) | _arrived(scene, scenes))
@@ -71,7 +71,7 @@ def _rim(cells: Mask) -> Mask:
 
 def _enclosed(cells: Mask) -> Mask:
     """The pieces that lie almost wholly inside the rim."""
-    pieces = cv2.connectedComponents(cells.view(np.uint8))[1]
+    pieces = cv2.connectedComponents(cells.view(np.uint8))[1].astype(np.intp)
     outer = np.bincount(pieces.ravel(), _rim(cells).ravel()) / np.maximum(np.bincount(pieces.ravel()), 1)
     return np.asarray(cells & (outer < _RIM)[pieces])
 
