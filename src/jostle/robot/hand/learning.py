@@ -45,6 +45,21 @@ class Learner:
         if self.current is not None and self.current.thing not in numbers:
             self.current = None
 
+    def is_swap(self, thing: int, move: Handled) -> bool:
+        """Whether what was put down is another object than `thing`, which was taken up.
+
+        Only if the library knew both beforehand: a new entry may be the unknown side of any object.
+        """
+        entry = self._entries.get(thing)
+        new = {entry.name for entry in self._entries.values() if entry.new}
+        old = [name for name in self._library.names if name not in new]
+        first, second = (
+            identify(self._library, Track(views=[showing.view]), old, self._identity)
+            for showing in (move.before, move.after)
+        )
+        taken = entry.name if entry else first and first.name
+        return taken in old and second is not None and second.name != taken
+
     def objects(self) -> list[ExploredObject]:
         return [entry.as_object() for entry in self._entries.values() if entry.views]
 

@@ -90,6 +90,7 @@ class HandLoop(Loop[Asked, Look | None]):
             thing = next(
                 (self._things[id] for id in move.before.ids if id in self._things), move.before.ids[0]
             )
-            self._things |= dict.fromkeys(move.after.ids, thing)
-            result.setdefault(thing, move)
+            if move.followed or not self.study.is_swap(thing, move):
+                self._things |= dict.fromkeys(move.after.ids, thing)
+                result.setdefault(thing, move)
         return result
