@@ -12,8 +12,9 @@ pytest.importorskip("rosbags")
 pytest.importorskip("mcap")
 
 from benchmarks.bags import camera_info, image, write_bag
-from jostle import Library
+from jostle import InputError, Library, learn_moved, read_frames
 from jostle.segmentation.pixels import overlap
+from tests.robot.test_hand import swap
 from tests.segmentation.tabletop import CAMERA, Box, render
 
 LENS = replace(CAMERA, distortion=(0.02, 0, 0, 0), fisheye=True)
@@ -51,3 +52,30 @@ def test_what_was_learned_before_the_cut_is_kept_and_found(jostle, cut):
     x, y, width, height = cv2.boundingRect(cut[1].view(np.uint8))
     assert result.status == 0
     assert result.records[0]["detections"][0]["box"] == pytest.approx([x, y, x + width, y + height], abs=6)
+
+
+def test_views_that_came_before_the_cut_are_learned(jostle, cut):
+    result = jostle("learn", "a.jostle", cut[0], "--frames", "0:", "--json")
+    assert (result.status, result.records[0]["objects"][0]["views"]) == (1, 2)
+
+
+def test_a_recording_of_a_bag_gives_what_the_bag_gives(jostle, tmp_path):
+    frames = [shot.frame for shot in swap()[:9]]
+    messages = [camera_info("/camera_info", frames[0].camera)]
+    for frame in frames:
+        messages.append(image("/rgb", frame.time, frame.rgb, "rgb8"))
+        messages.append(image("/depth", frame.time, frame.depth, "32FC1"))
+    jostle("record", write_bag(tmp_path / "tea.bag", messages), "tea")
+    for name in ("tea.bag", "tea"):
+        [moments] = jostle("segment", name, "--json").records
+        assert [frame["frame"] for frame in moments["frames"]] == [2, 7]
+        assert [thing["state"] for thing in moments["objects"]] == ["moved"]
+        [views] = jostle("learn", f"{name}.jostle", name, "--frames", "7:7", "--json").records
+        assert [(entry["name"], entry["views"]) for entry in views["objects"]] == [("tea", 1)]
+
+
+def test_python_too_keeps_what_was_learned_before_the_cut(cut):
+    library = Library()
+    with pytest.raises(InputError, match="is cut off"):
+        learn_moved(library, read_frames(cut[0]))
+    assert list(library.names) == ["object-1"]

@@ -3,6 +3,7 @@
 import json
 from contextlib import suppress
 
+import cv2
 import numpy as np
 import pytest
 from hypothesis import given
@@ -160,3 +161,12 @@ def test_a_pose_between_two_lies_on_the_shorter_arc(seed, share):
         trajectory.add(Sample(time, (time, 0, 0), tuple(xyzw)))
     expected = ends[0] * Rotation.from_rotvec(share * (ends[0].inv() * ends[1]).as_rotvec())
     assert np.allclose(trajectory.at(share)[:3], np.c_[expected.as_matrix(), (share, 0, 0)])
+
+
+def test_a_middlebury_scene_is_one_stereo_frame(tmp_path, rgb):
+    for name in ("im0", "im1", "mask0nocc"):
+        cv2.imwrite(str(tmp_path / f"{name}.png"), rgb)
+    eyes = "cam0=[100 0 40; 0 100 31; 0 0 1]\ncam1=[100 0 52; 0 100 31; 0 0 1]\n"
+    (tmp_path / "calib.txt").write_text(f"{eyes}baseline=80\nwidth=96\nheight=64\n")
+    [frame] = read_frames(tmp_path)
+    assert (frame.camera.cx, frame.rig.right.cx, frame.rig.T_left_right[0, 3]) == (40, 52, 0.08)

@@ -127,3 +127,38 @@ def test_segment_and_learn_take_the_still_moments_of_a_film():
     assert len(learn_moved(jostle.Library(), frames)) == 1
     with pytest.raises(jostle.InputError, match="take the hand out"):
         learn_moved(jostle.Library(), frames[:-4])
+
+
+@with_and_without_depth
+def test_two_known_things_that_are_swapped_without_a_pause_keep_their_own_views(depth):
+    shots, library = [table(at(mesh, 0, 0)).photograph(0, 0) for mesh in (TEA, CARTON)], jostle.Library()
+    frames = frames_of(shots, depth)
+    for name, frame, shot in zip(("tea", "carton"), frames, shots, strict=True):
+        library.add(name, frame, shot.labels == 1)
+    shots[1] = table(at(CARTON, 0.12, 0)).photograph(0, 1)
+    shots[0] = table(at(TEA, -0.1, 0)).photograph(0, 0)
+    result, _ = run(frames_of(shots, depth), library)
+    assert (result.pushes, library.view_counts) == (0, {"tea": 1, "carton": 1})
+
+
+@with_and_without_depth
+def test_something_that_stirs_at_the_edge_of_the_picture_costs_no_move_and_is_no_object(depth):
+    before, after = frames_of([lesson()[0], TABLE.pushed(0, 0.04, 0, 0.2).photograph(0, 1)], depth)
+    rgb = after.rgb.copy()
+    rgb[230:300, :55] = (30, 30, 60)
+    states = [before] * 4 + [replace(after, rgb=rgb)] * 4
+    frames = [replace(frame, number=n, time=n / 4, filmed=True) for n, frame in enumerate(states)]
+    assert len(run(frames)[0].objects) == 1
+    assert [thing.state for thing in jostle.segment(frames).objects if thing.state != "still"] == ["moved"]
+
+
+@with_and_without_depth
+def test_an_arm_that_a_film_starts_with_is_no_object(depth):
+    frames = frames_of(idling()[5:], depth)
+    assert {thing.state for thing in jostle.segment(frames).objects} <= {"still"}
+
+
+def test_a_few_frames_of_a_film_are_snapshots():
+    shots = [TABLE.pushed(0, 0.03 * n, 0).photograph(0, n) for n in range(3)]
+    frames = [replace(shot.frame, time=shot.frame.number / 10, filmed=True) for shot in shots]
+    assert len(jostle.segment(frames).frames) == 3

@@ -58,16 +58,15 @@ def learn(
     if moved and (box or width):
         raise typer.BadParameter("--moved finds the outline and the size itself: leave out --box and --width")
     prepare_process()
-    from jostle.formats.references import list_references
-    from jostle.formats.streams import is_stream
+    from jostle.formats.references import has_frames, list_references
     from jostle.library import Library
     from jostle.library.learning import Hints
     from jostle.report.learned import Lessons
     from jostle.report.page import Page
     from jostle.report.tables import learned_table
 
-    if frames and not moved and not all(map(is_stream, paths)):
-        raise typer.BadParameter("--frames goes with --moved, or with a video, a bag or a camera")
+    if frames and not moved and not all(map(has_frames, paths)):
+        raise typer.BadParameter("--frames goes with --moved, a video, a bag, a camera or a recording")
     if moved:
         inputs = open_named(paths, camera, depth, right, baseline, frames).complete()
         batch = Batch(complain, 1 if inputs.live else jobs)

@@ -69,6 +69,8 @@ class Step(NamedTuple, Generic[Seen]):
     """The ids that turned out to be parts, and the id of the whole."""
     split: dict[int, int]
     """The new ids of pieces, and the id of the hypothesis that each was cut from."""
+    arms: frozenset[int] = frozenset()
+    """The ids that are no objects, but reached into a film."""
 
 
 def follow(

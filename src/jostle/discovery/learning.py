@@ -1,6 +1,6 @@
 """Learning whatever moved between frames."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import count
@@ -33,10 +33,33 @@ def learn_moved(
     An object that the library surely knows joins its entry, and the others are `object-1`, `object-2`, ...
     With `name`, one object goes under that name whatever the library knows, and several are `name-1`,
     `name-2`, ... The library is not touched until every frame has been read. `method` is as in `segment`.
+    If a video, a bag or a camera breaks, what moved before that is learned, and then its error is raised.
     """
     if name is not None:
         check_name(name)
-    tracks = track_moves(frames, TrackSettings(method=method or ByDepth()), np.random.default_rng(seed))
+    settings, breaks = TrackSettings(method=method or ByDepth()), list[InputError]()
+    try:
+        tracks = track_moves(_until_broken(frames, breaks), settings, np.random.default_rng(seed))
+        return _learn_tracks(library, tracks, name)
+    finally:
+        if breaks:
+            raise breaks[0]
+
+
+def _until_broken(frames: Iterable[Frame], breaks: list[InputError]) -> Iterator[Frame]:
+    """The error that ends a film goes into `breaks`. A picture file can be mended, so its error is raised."""
+    filmed = False
+    try:
+        for frame in frames:
+            filmed = frame.filmed
+            yield frame
+    except InputError as error:
+        if not filmed:
+            raise
+        breaks.append(error)
+
+
+def _learn_tracks(library: Library, tracks: Sequence[Track], name: str | None) -> list[LearnedObject]:
     old_names = set(library.names)
     sightings: dict[str, list[Sighting]] = {}
     for track in tracks:

@@ -41,9 +41,12 @@ class Ledger:
         self._entries: dict[int, dict[int, _Entry]] = {}
         self._wholes: dict[int, int] = {}
         self._matches: dict[int, list[Match]] = {}
+        self._arms: set[int] = set()
 
     def enter(self, step: Step[Any]) -> None:
         self._wholes |= step.merged
+        # What lay at the picture's edge like an arm is an object after all, once it is moved into view.
+        self._arms = (self._arms | step.arms) - {step.after.places[number].id for number in step.moved}
         for whole in set(step.split.values()):
             self._split_earlier(
                 step.before, whole, {whole, *(p for p, w in step.split.items() if w == whole)}
@@ -58,12 +61,12 @@ class Ledger:
     def result(self) -> Segmentation:
         if not self._frames:
             raise InputError("Segmenting needs at least one frame, but got none.")
-        ids = sorted({self._whole(id) for entries in self._entries.values() for id in entries})
-        final = {id: number for number, id in enumerate(ids, start=1)}
-        most = max([*ids, *self._wholes], default=0)
+        seen = {self._whole(id) for entries in self._entries.values() for id in entries}
+        final = {id: number for number, id in enumerate(sorted(seen - self._arms), start=1)}
+        most = max([*seen, *self._wholes], default=0)
         table = np.array([final.get(self._whole(id), 0) for id in range(most + 1)], np.int32)
         frames = (replace(f, runs=np.stack([table[f.runs[0]], f.runs[1]])) for f in self._frames.values())
-        return Segmentation(tuple(self._object(id, final[id]) for id in ids), tuple(frames))
+        return Segmentation(tuple(self._object(*ids) for ids in final.items()), tuple(frames))
 
     def _whole(self, id: int) -> int:
         """A part that shows by itself in the last frame is no part after all."""

@@ -15,13 +15,16 @@ from jostle.motion.pauses import PauseSettings, pauses
 from jostle.runtime.arrays import Array, Mask
 from jostle.runtime.errors import InputError, warn
 from jostle.segmentation.method import Method
-from jostle.segmentation.plain.arms import ArmSettings, find_arms
+from jostle.segmentation.plain.arms import Arms, ArmSettings, find_arms
 from jostle.segmentation.plain.bodies import BodySettings, matched
 from jostle.segmentation.plain.looks import Look
 from jostle.segmentation.plain.sides import Side, distances
 from jostle.segmentation.scene import frame_name
 from jostle.sensing.frame import Frame
 from jostle.sensing.photo import Photo
+
+_FEW = 6
+"""Frames. So few cannot show a rest, a move and a rest, so they are snapshots, whatever holds them."""
 
 
 @dataclass(frozen=True)
@@ -41,8 +44,8 @@ class Moment:
     look: Look
     since: Side | None = None
     """This moment against the one before; None if it is the first, or they cannot be compared."""
-    arms: Mask | None = None
-    """The cells that an arm has left, or where one has lain still while other things were moved."""
+    arms: Arms | None = None
+    """Those that have left, and those that have lain still or aside while other things were moved."""
 
     def cells(self, mask: Mask) -> Mask:
         """Of a mask of the frame's pixels."""
@@ -54,7 +57,7 @@ class Moment:
         return self.since.fetched(_resized(mask, self.look.grey))[::2, ::2]
 
     def is_arm(self, cells: Mask) -> bool:
-        return self.arms is not None and 2 * self.arms[cells].sum() > cells.sum()
+        return self.arms is not None and self.arms.hold(cells)
 
 
 class Watched(NamedTuple):
@@ -75,10 +78,12 @@ def moments(
         since = _against(look, last.look, frame, settings)
         if rested and 1 - since.calm.mean() > settings.new_scene:
             last = Moment(frame, look)
-        elif not (arms := find_arms(since, settings.arms)).here.any():
-            last = Moment(frame, look, since, arms.gone)
-        elif rested and held and _went_on(_against(look, held, frame, settings), arms.here, settings):
-            last = Moment(frame, look, since, arms.here | arms.gone)
+        elif (
+            not (arms := find_arms(since, settings.arms)).here.any()
+            or (rested and _is_bystander(since, arms, settings))
+            or (rested and held and _went_on(_against(look, held, frame, settings), arms.here, settings))
+        ):
+            last = Moment(frame, look, since, arms)
         else:
             if rested and held is None:
                 waiting(frame)
@@ -104,14 +109,16 @@ def watch(
         moved = [
             n for n in step.moved if moment.since and not moment.is_arm(moment.cells(step.after.mask(n)))
         ]
-        yield Watched(moment, step._replace(moved=moved))
+        yield Watched(moment, step._replace(moved=moved, arms=frozenset(_arm_ids(moment, step))))
 
 
 def steps(frames: Iterable[Frame], method: Method[Any], rng: np.random.Generator) -> Iterator[Step[Any]]:
     """To each of `frames`, or to the still moments if they are a film."""
     frames = iter(frames)
     head = list(islice(frames, 2))
-    is_film = len(head) == 2 and _is_film(*head)
+    if len(head) == 2 and _is_film(*head):
+        head += islice(frames, _FEW - 1)
+    is_film = len(head) > _FEW
     frames = chain((head.pop(0) for _ in range(len(head))), frames)  # So that they are not held.
     if not is_film:
         yield from follow(frames, method, rng)
@@ -123,7 +130,8 @@ def steps(frames: Iterable[Frame], method: Method[Any], rng: np.random.Generator
     if count == 0:
         problem = (
             f"{frame_name(watched.moment.frame)} shows no move between two still scenes with no hand in "
-            "them. Move the object, take the hand out of the picture, and film for half a second more."
+            "them. Move the object clear of the picture's edge, take the hand out of the picture, and film "
+            "for half a second more."
         )
         if watched.moment.frame.depth is None:
             raise InputError(problem)
@@ -131,10 +139,23 @@ def steps(frames: Iterable[Frame], method: Method[Any], rng: np.random.Generator
 
 
 def _is_film(first: Frame, second: Frame) -> bool:
-    """A folder of frames with depth is not, even with times: each frame of it has its own hypotheses."""
+    """Times alone make none of frames with depth: each of those has its own hypotheses."""
     timed = first.time is not None and second.time is not None
-    streamed = bool(first.source) and first.source == second.source
-    return timed and (streamed or (first.pair is None and not first.has_own_depth))
+    return timed and (first.filmed or (first.pair is None and not first.has_own_depth))
+
+
+def _arm_ids(moment: Moment, step: Step[Any]) -> Iterator[int]:
+    """What left with an arm, or came or moved with one that is still there, unless it moved earlier."""
+    if moment.arms is None:
+        return
+    before, after = step.before, step.after
+    for number in before.places.keys() - after.places.keys():
+        if not before.places[number].moves and moment.is_arm(moment.cells_of_earlier(before.mask(number))):
+            yield before.places[number].id
+    for number, place in after.places.items():
+        is_new = number not in before.places or (number in step.moved and place.moves == 1)
+        if is_new and moment.arms.are(moment.cells(after.mask(number))):
+            yield place.id
 
 
 def _resized(mask: Mask, like: Array) -> Mask:
@@ -143,6 +164,12 @@ def _resized(mask: Mask, like: Array) -> Mask:
 
 def _against(look: Look, earlier: Look, frame: Frame, settings: MomentSettings) -> Side:
     return Side(look, earlier, matched(look, earlier, frame.camera, settings.bodies)[1])
+
+
+def _is_bystander(since: Side, arms: Arms, settings: MomentSettings) -> bool:
+    """Whether what reaches in keeps to the edge, and something far from it has moved."""
+    far = distances(arms.here) > settings.arms.near
+    return arms.aside and bool((~since.calm & far).mean() > settings.min_moved)
 
 
 def _went_on(since_held: Side, arms: Mask, settings: MomentSettings) -> bool:

@@ -40,6 +40,9 @@ class Companions:
         folder = self.folder(path)
         if folder.is_tum:
             return list(self._listed(path).values())
+        if folder.middlebury_files:
+            left, right, calibration = folder.middlebury_files
+            return [Shot(left, 0, self.calibration or self._read_calibration(calibration), right_path=right)]
         pictures = (
             self.folder(folder.colour_folder).pictures if folder.colour_folder else []
         ) or folder.pictures
@@ -76,7 +79,7 @@ class Companions:
         if line is None:
             return shot
         pose = None if line.T_world_camera is None else np.array(line.T_world_camera)
-        return replace(shot, time=line.time, T_world_camera=pose)
+        return replace(shot, time=line.time, filmed=line.filmed, T_world_camera=pose)
 
     def with_named(self, shots: Sequence[Shot], depth: Sequence[Path], right: Sequence[Path]) -> list[Shot]:
         """`shots` with the depth and the right pictures that the user named."""

@@ -71,6 +71,13 @@ class Folder:
         return self.file("rgb", [".txt"]) is not None and (self.path / "rgb").is_dir()
 
     @property
+    def middlebury_files(self) -> tuple[Path, Path, Path] | None:
+        """The left picture, the right one and the calibration, if this is a scene of Middlebury's."""
+        left, right = (self.file(stem, [".png"]) for stem in ("im0", "im1"))
+        calibration = self.file("calib", [".txt"])
+        return (left, right, calibration) if left and right and calibration else None
+
+    @property
     def bag_files(self) -> list[Path]:
         """Of a ROS 2 bag."""
         return [path for path in self._entries if path.name.endswith((".mcap", ".db3", ".zstd"))]

@@ -15,6 +15,7 @@ _EXAMPLE = '{"frame": 0, "time": 0.0, "T_world_camera": [[1,0,0,0], [0,1,0,0], [
 class PoseLine(Document):
     frame: NonNegativeInt | None = None
     time: float | None = None
+    filmed: bool = False
     T_world_camera: RigidRows | None = None
     T_left_right: RigidRows | None = None
     camera: CameraFile | None = None

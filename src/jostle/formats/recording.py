@@ -46,6 +46,7 @@ class Encoded:
         files["color/{}" + suffix] = encode_picture(frame.rgb, suffix)
         known = {
             "time": frame.time,
+            "filmed": frame.filmed or None,
             "T_world_camera": frame.T_world_camera,
             "T_left_right": frame.rig.T_left_right if frame.rig else None,
         }

@@ -1,6 +1,5 @@
 """The pictures to learn from, and the names that their places give them."""
 
-import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -8,10 +7,11 @@ from pathlib import Path
 
 from jostle.formats.calibration import CameraSource
 from jostle.formats.companions import Companions
-from jostle.formats.frames import missing, no_pictures, only_companions
+from jostle.formats.frames import Inputs, missing, no_pictures, only_companions, open_inputs
+from jostle.formats.layout import Folder
 from jostle.formats.names import object_name
 from jostle.formats.shots import Shot
-from jostle.formats.streams import is_stream, open_stream
+from jostle.formats.streams import is_stream
 from jostle.runtime.errors import InputError
 
 _MAX_VIEWS = 100
@@ -35,15 +35,18 @@ def list_references(
     """The references under the paths, and an error for each path that gives none.
 
     A picture is an object named by its stem. So is each picture in a folder, where each sub-folder
-    is the views of one object. So are the chosen `frames` of a video, a bag or a camera.
+    is the views of one object. So are the chosen `frames` of a video, a bag, a camera or a recording.
     """
     companions = Companions(camera, baseline)
     named: list[tuple[str, Shot]] = []
     others: list[Reference | InputError] = []
     for path in paths:
-        if is_stream(path):
+        if is_stream(path) or (frames and has_frames(path)):
             try:
-                others += _views_in_stream(path, companions, frames, depth, right)
+                inputs = open_inputs(
+                    path, camera=camera, depth=depth, right=right, baseline=baseline, frames=frames
+                )
+                others += _views_in(path, inputs, _MAX_VIEWS if frames else 1)
             except InputError as error:
                 others.append(error)
         elif path.is_dir():
@@ -60,19 +63,25 @@ def list_references(
     return others + [Reference(object_name(name), shot) for (name, _), shot in zip(named, shots, strict=True)]
 
 
-def _views_in_stream(
-    path: Path, companions: Companions, frames: range | None, depth: Sequence[Path], right: Sequence[Path]
-) -> list[Reference]:
-    """Unless `frames` are chosen, it must have only one."""
-    most = _MAX_VIEWS if frames else 1
-    stream = open_stream(path, companions, frames or range(sys.maxsize), depth, right)
-    shots = list(islice(stream.shots(), most + 1))
-    if len(shots) > most:
+def has_frames(path: Path) -> bool:
+    """Whether its pictures are one camera's, of which some can be chosen."""
+    return is_stream(path) or Folder(path).colour_folder is not None
+
+
+def _views_in(path: Path, inputs: Inputs, most: int) -> list[Reference | InputError]:
+    """Of a stream that breaks, those before the break."""
+    items = list(islice(inputs, most + 1))
+    if sum(isinstance(item, Shot) for item in items) > most:
         raise InputError(
-            f"{path} is a video of many frames. Add --moved to learn what moves in it, "
+            f"{path} has many frames. Add --moved to learn what moves in it, "
             f"or choose up to {_MAX_VIEWS} views of one object with --frames A:B."
         )
-    return [Reference(object_name(stream.path.stem), shot) for shot in shots]
+    return [
+        Reference(object_name(item.path.stem if is_stream(path) else path.resolve().name), item)
+        if isinstance(item, Shot)
+        else item
+        for item in items
+    ]
 
 
 def _named_shots(path: Path, companions: Companions) -> Iterator[tuple[str, Shot]]:

@@ -39,6 +39,8 @@ class Shot:
     decoded: Picture | None = None
     """The picture of a video's frame, which has no file of its own."""
     parts: Parts | None = None
+    filmed: bool = False
+    """For a picture file that was saved from a video, a bag or a camera."""
 
     def read(self) -> Frame:
         return self._frame(self._picture())
@@ -67,6 +69,7 @@ class Shot:
             source=str(self.path),
             number=self.number,
             time=self.time,
+            filmed=self.filmed or bool(self.decoded or self.parts),
             T_world_camera=pose,
         )
 
@@ -86,7 +89,8 @@ class Shot:
             lacking = "baseline" if self.calibration else "calibration"
             raise InputError(
                 f"{self.path} has a right picture but no {lacking}. "
-                'Give --camera fx,fy,cx,cy with --baseline METRES, or a camera.json with "baseline_m".'
+                "If the calibration is two files, give --camera for each. For rectified pictures, "
+                'give --camera fx,fy,cx,cy with --baseline METRES, or a camera.json with "baseline_m".'
             )
         right = read()
         with blaming(self.right_path or self.path):

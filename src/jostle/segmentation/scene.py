@@ -76,7 +76,7 @@ class Scene:
 def no_depth(name: str, need: str) -> InputError:
     return InputError(
         f"{name} has no depth, {need}. "
-        "If there is depth, put it in a folder depth/ beside color/, or name it with --depth. "
+        "If there is depth, put it in a folder depth/ beside color/, or name its file or topic with --depth. "
         "For stereo, give --right and --baseline, or right/ and a camera.json with baseline_m."
     )
 

@@ -56,6 +56,8 @@ class Frame:
     """Its place in its input, from 0."""
     time: float | None = None
     """In [s]."""
+    filmed: bool = False
+    """Whether the camera ran on between the frames, so that they may show the hand that moves things."""
     T_world_camera: Transform | None = None
     mask: Mask | None = None
     """True on the object, for `infer_joints`."""

@@ -84,9 +84,8 @@ class Person:
                     [*table.objects, *table.furniture, *self._hand(palm)], table.camera, pose, table.light
                 )
             rgb = sensor.colour(exact.rgb, 1 + 0.05 * np.sin(time), rng)
-            frame = Frame(
-                rgb, sensor.depth(exact.depth, rng), table.camera, source="film", number=number, time=time
-            )
+            depth = sensor.depth(exact.depth, rng)
+            frame = Frame(rgb, depth, table.camera, source="film", number=number, time=time, filmed=True)
             labels = np.where(exact.labels > len(table.objects), 0, exact.labels)
             yield Photograph(frame, labels, [inverse(pose) @ body.T_world_body for body in table.objects])
 
