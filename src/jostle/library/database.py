@@ -105,6 +105,12 @@ class Database:
             for statement in _UPGRADE if self.version() < FORMAT_VERSION else ():
                 connection.execute(statement)
 
+    def require_writable(self) -> None:
+        """Only a write tells, as the file, its folder or the disk may each refuse. It is undone."""
+        with self.transaction(writes=True) as connection:
+            connection.execute(f"PRAGMA application_id = {APPLICATION_ID}")
+            connection.rollback()
+
     def revision(self) -> tuple[int, int]:
         """Differs from before once anybody has written."""
         with self.transaction() as connection:

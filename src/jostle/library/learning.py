@@ -46,8 +46,11 @@ def learn_references(
     for (name, origin), group in groupby(prepared, lambda ready: (ready.name, ready.origin)):
         together = list(group)
         library.add_prepared(name, [ready.view for ready in together])
-        if origin.is_dir() and (articulation := read_exported_joints(origin)):
-            library.set_articulation(name, articulation)
+        try:
+            if origin.is_dir() and (articulation := read_exported_joints(origin)):
+                library.set_articulation(name, articulation)
+        except InputError as error:
+            batch.refuse(str(error))
         batch.remarks += [remark for ready in together for remark in ready.remarks]
         yield name
 

@@ -7,6 +7,7 @@ from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
+from jostle.library.encoding import EncodedView
 from jostle.library.index import Index
 from jostle.library.naming import NameIndex
 from jostle.library.shelving import PreparedView, Shelver
@@ -138,14 +139,24 @@ class Library:
 
     def set_articulation(self, name: str, articulation: Articulation) -> None:
         """Keep links and joints with an object, in place of any that it had."""
-        from jostle.library.joints_file import joints_text
+        from jostle.library.joints_file import joints_text, parse_joints
 
-        self._store.put_joints(name, joints_text(articulation))
+        if not articulation.joints:
+            raise InputError(
+                f"There are no joints to keep with {name!r}. {articulation.reason or ''}".strip()
+            )
+        text = joints_text(articulation)
+        parse_joints(text, f"The articulation of {name!r}")  # What cannot be read back must not get in.
+        self._store.put_joints(name, text)
 
     def require(self, *names: str) -> None:
         """Raise `UnknownObjectError` unless there is an object of each name."""
         for name in names:
             self._store.require(name)
+
+    def require_writable(self) -> None:
+        """Raise `LibraryError` unless it can be changed."""
+        self._store.require_writable()
 
     def rename(self, old: str, new: str) -> None:
         check_name(new)
@@ -172,6 +183,15 @@ class Library:
             self.require(*names)
             for name in names:
                 self._store.delete_object(name)
+
+    def remove_views(self, name: str, views: Sequence[View]) -> None:
+        """Remove those of `views` that the object has, but not its first, which carries its frame."""
+        digests = {EncodedView.from_view(view).digest for view in views}
+        with self._store.transaction(writes=True):
+            self.require(name)
+            for digest, view_id in list(self._store.view_ids(name).items())[1:]:
+                if digest in digests:
+                    self._store.delete_view(view_id)
 
     def as_bytes(self) -> bytes:
         """The content of its file, also if it has none."""
