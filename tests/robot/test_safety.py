@@ -91,7 +91,10 @@ def test_what_does_not_give_way_blocks_the_push_and_the_arm_goes_home():
         (PUSH, Limits(LIMITS.workspace[::-1]), "lowest and highest"),
         (PUSH, replace(LIMITS, force=np.nan), "positive and finite"),
         (PUSH, replace(LIMITS, speed=0), "positive and finite"),
-        (PUSH, Limits(((-0.2, -0.2, 0), (0.2, 0.2, 0.4))), "The hand is at"),
+        (PUSH, replace(LIMITS, force=None), "positive and finite"),
+        (PUSH, Limits(((0, 0), (1, 1, 1))), "lowest and highest"),
+        (PUSH, Limits(((-0.2, -0.2, 0), (0.2, 0.2, 0.4))), "home must be a point in the workspace"),
+        (replace(PUSH, centre=np.array([0.6, 0, 0.08])), LIMITS, "outside the workspace"),
         (replace(PUSH, end=np.array([0.6, 0, 0.02])), LIMITS, "outside the workspace"),
         (replace(PUSH, start=np.array([np.nan, 0, 0.02])), LIMITS, "outside the workspace"),
         (replace(PUSH, clearance=0.5), LIMITS, "outside the workspace"),
@@ -120,6 +123,41 @@ def test_a_fault_stops_the_arm_in_the_same_period(fault, error, words):
         run(arm := MockArm(fault))
     assert arm.stopped
     assert len(arm.sent) == 30
+
+
+def test_a_hand_outside_the_workspace_is_not_moved():
+    arm = MockArm()
+    arm.tip = np.array([0.6, 0, 0.3])
+    with pytest.raises(SafetyError, match="The hand is at"):
+        run(arm)
+    assert arm.sent == []
+
+
+@pytest.mark.parametrize(
+    "flaw", [{"home": (0.4, -0.4)}, {"home": (0.9, 0, 0.3)}, {"radius": np.nan}, {"period": None}]
+)
+def test_no_arm_moves_if_another_is_wrongly_described(flaw):
+    first, second = MockArm(), MockArm()
+    first.tip = np.array([0, 0, 0.02])
+    vars(second).update(flaw)
+    with pytest.raises(SafetyError, match="An arm's"):
+        go_home(Robot(None, [first, second], LIMITS))
+    assert first.sent == []
+
+
+def test_the_target_does_not_run_away_from_a_hand_that_is_caught_on_its_way_home():
+    arm = MockArm(feels=False)
+    arm.tip, arm.move = np.array([0, 0, 0.02]), arm.sent.append
+    with pytest.raises(SafetyError, match="from where it was sent"):
+        go_home(Robot(None, [arm], LIMITS))
+    assert arm.stopped
+    assert np.linalg.norm(arm.sent[-1] - arm.tip) < 0.09
+
+
+def test_a_slide_on_a_low_thing_presses_no_deeper_than_the_workspace():
+    arm = MockArm(ground=lambda point: 0.1 if point[0] > 0.05 else 0.025)
+    outcome = run(arm, limits=Limits(((-0.5, -0.5, 0.02), LIMITS.workspace[1])))
+    assert outcome.result == "slid"
 
 
 def test_a_leap_is_never_sent():

@@ -6,7 +6,8 @@ import pytest
 import jostle
 from jostle.geometry.transforms import inverse, rotation_angle
 from jostle.robot.events import Observed
-from jostle.robot.vergence import VergenceSettings, vergence_offset
+from jostle.robot.vergence import VergenceSettings, vergence_offset, with_vergence
+from jostle.sensing.stereo.pair import StereoPair
 from jostle.sim.humanoid import Humanoid
 from jostle.sim.shapes import box, printed
 
@@ -25,6 +26,13 @@ def test_the_loop_corrects_an_unreported_vergence_in_every_look(degrees):
     jostle.explore(sim.robot, jostle.Library(), listeners=[listen], stages=jostle.Stages(max_pushes=1))
     assert len(errors) >= 2
     assert max(errors) < np.radians(0.015)
+
+
+def test_eyes_are_not_matched_before_they_are_corrected(monkeypatch):
+    camera, picture = jostle.Camera(64, 48, 60.0, 60.0, 31.5, 23.5), np.zeros((48, 64, 3), np.uint8)
+    frame = jostle.Frame(picture, camera=camera, right=picture, rig=jostle.Rig.from_baseline(camera, 0.06))
+    monkeypatch.delattr(StereoPair, "depth")
+    assert rotation_angle(with_vergence(frame, 0.01).rig.T_left_right) == pytest.approx(0.01)
 
 
 def test_true_eyes_and_blank_pictures_are_left_alone():

@@ -13,6 +13,9 @@ _UNCOVERINGS = 2
 _PEEKS = 3
 """Pushes of one thing that are made only to see what it hides."""
 
+_LOOKS = 40
+"""In a row with no push. Hypotheses that come and go at the picture's edge might ask for more for ever."""
+
 
 class Task(NamedTuple):
     thing: Thing
@@ -27,8 +30,17 @@ class Agenda:
         self._looked_at: set[tuple[Thing, int]] = set()
         self._uncoverings: Counter[Thing] = Counter()
         self._peeks: Counter[Thing] = Counter()
+        self._looks = 0
 
     def next_task(
+        self, setting: Setting, wants: Callable[[Thing], bool], in_view: Callable[[Thing], bool]
+    ) -> Task | None:
+        """None once the table is done."""
+        task = self._chosen(setting, wants, in_view)
+        self._looks = self._looks + 1 if task and task.plan is None else 0
+        return task if self._looks <= _LOOKS else None
+
+    def _chosen(
         self, setting: Setting, wants: Callable[[Thing], bool], in_view: Callable[[Thing], bool]
     ) -> Task | None:
         """The thing in hand while there is more to see of it, or else the largest with a good push."""

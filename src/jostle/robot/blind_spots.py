@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from jostle.robot.drivers import reachability
 from jostle.robot.glimpses import Glimpse, depth_gaps
 from jostle.robot.protocols import Arm
 from jostle.robot.table import Table
@@ -57,5 +58,5 @@ class BlindSpots:
         self._unseen &= ~(depth_gaps(probes.reshape(-1, 3), frame) > 0).reshape(self._unseen.shape)
         room = cv2.distanceTransform(np.pad(self._unseen, 1), cv2.DIST_L2, 3)[1:-1, 1:-1]
         points = probes[(2 * room - 1) * self._cell >= settings.width]
-        reached = np.any([arm.reachability(points) > 0 for arm in self._arms], axis=0)
+        reached = np.any([reachability(arm, points) > 0 for arm in self._arms], axis=0)
         self.points = points[reached & (table.inside(points[:, :2]) > settings.rim)]

@@ -42,6 +42,7 @@ def explore(
     Each view is stored as soon as it is seen. Any error, or Ctrl-C, stops the arms and is raised again.
     With a `Hand`, a person moves the things, and the run ends with its frames.
     """
+    library.require_writable()
     if isinstance(robot, Hand):
         return HandLoop(robot, library, listeners, stages or Stages(), seed).until_done()
     run = _Run(robot, listeners, stages or Stages(), seed)
@@ -136,8 +137,11 @@ class _Run(Loop[Task, Changes]):
 
     def _look(self, shove: Shove | None = None) -> Changes:
         step, shown = self._watcher.look(), [thing for thing in self._memory.present if thing.shown]
-        changes, frame = self._memory.update(step, shove, self._watcher), step.after.seen.frame
-        for pair in self._jointer.notice(changes) if self._jointer else ():
+        frame = step.after.seen.frame
+        if shove is not None:  # Other looks may go past the table's edge.
+            self._watcher.require_table(frame)
+        changes = self._memory.update(step, shove, self._watcher)
+        for pair in self._jointer.notice(changes, self._memory.present) if self._jointer else ():
             changes.linkages.append(pair.as_linkage(self._memory.bind(pair.latest, changes)))
         if self._blind:
             lost = [t.glimpse for t in shown if not t.shown and not (t.verified and t.present)]
@@ -158,6 +162,7 @@ def _stopping(robot: Robot) -> Iterator[None]:
         yield
     except BaseException:
         for arm in robot.arms:
-            with suppress(Exception):  # The first error is the one to tell, and the other arms must stop too.
+            # The first error is the one to tell, and the other arms must stop too, even on a second Ctrl-C.
+            with suppress(Exception, KeyboardInterrupt):
                 arm.stop()
         raise

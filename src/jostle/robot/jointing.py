@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations, product
 
@@ -52,13 +52,15 @@ class Jointer:
         self._suspects: list[_Suspect] = []
         self._probed: set[Thing] = set()
 
-    def notice(self, changes: Changes) -> list[Pair]:
-        """The pairs that this look proves to be jointed."""
+    def notice(self, changes: Changes, things: Sequence[Thing]) -> list[Pair]:
+        """The pairs that this look proves to be jointed. `things` are those that it left on the table."""
         suspects = [*self._suspects, *self._fresh(changes)]
         proven, self._suspects = [], []
         for suspect in suspects:
             if changes.shifts and not self._holds(suspect, changes):
                 continue
+            if not all(any(part.share_on(t.glimpse) for t in things) for part in suspect.pair.latest):
+                continue  # It fell or was taken away, which is no shift. Another thing must not stand in.
             if suspect.flexed and suspect.tried >= 2 and suspect.together >= self._settings.together:
                 proven.append(suspect.pair)
             elif suspect.pushes < (self._settings.max_pushes if suspect.flexed else 1):

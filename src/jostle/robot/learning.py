@@ -21,7 +21,7 @@ from jostle.robot.events import ExploredObject, Learned, Listener, Recognised
 from jostle.robot.glimpses import Glimpse
 from jostle.robot.things import Changes, Linkage, Move, Thing, yaw_of
 from jostle.runtime.arrays import Transform
-from jostle.runtime.errors import InputError
+from jostle.runtime.errors import InputError, UnknownObjectError
 
 
 @dataclass(frozen=True)
@@ -52,6 +52,8 @@ class _Entry:
     T_object_world: Transform | None = None
     yaws: list[float] = field(default_factory=list)
     """Of the thing, at each of this run's views."""
+    inherited: int = 0
+    """How many of its views are those of earlier runs."""
 
 
 class Learner:
@@ -78,6 +80,7 @@ class Learner:
             self._forget(part)
         for thing in changes.split:
             if not thing.jointed and thing.pushes < self._settings.max_restarts * self._settings.max_pushes:
+                self._take_back(thing)
                 self._forget(thing)
                 self._restarts[thing] = thing.pushes
         for linkage in changes.linkages:
@@ -89,7 +92,9 @@ class Learner:
                 self._learn(move, clean_before=move.thing not in changes.split)
 
     def objects(self) -> list[ExploredObject]:
-        return [self._object(thing) for thing, entry in self._entries.items() if entry.track.views]
+        """But for those that another program has renamed or removed."""
+        names = set(self._library.names)
+        return [self._object(t) for t, e in self._entries.items() if e.track.views and e.name in names]
 
     def _is_convincing(self, move: Move) -> bool:
         areas = move.before.area, move.thing.glimpse.area
@@ -123,18 +128,25 @@ class Learner:
                 entry.T_object_world = None if first is None else first @ inverse(T)
                 self._add(thing, glimpse, yaw)
                 first = first if entry.T_object_world is None else entry.T_object_world @ T
+        else:
+            entry.T_object_world = None  # It has moved, and not as one body.
         self._articulations[thing] = linkage.articulation
         self._store_joints(thing)
 
     def _store_joints(self, thing: Thing) -> None:
-        """They wait for the entry's first view."""
-        if self._entries[thing].track.views and thing in self._articulations:
-            self._library.set_articulation(self._entries[thing].name, self._articulations.pop(thing))
+        """They wait for the entry's first view, and never take the place of an earlier run's."""
+        entry = self._entries[thing]
+        if not entry.track.views or (found := self._articulations.pop(thing, None)) is None:
+            return
+        if entry.new or self._library.articulation(entry.name) is None:
+            self._library.set_articulation(entry.name, found)
 
     def _new_entry(self, thing: Thing) -> _Entry:
-        name = next_free("object", [*self._library.names, *(e.name for e in self._entries.values())])
-        self._entries[thing] = _Entry(name, True, Track())
+        self._entries[thing] = _Entry(self._free_name(), True, Track())
         return self._entries[thing]
+
+    def _free_name(self) -> str:
+        return next_free("object", [*self._library.names, *(e.name for e in self._entries.values())])
 
     def _add(self, thing: Thing, glimpse: Glimpse, yaw: float) -> None:
         """Store a view, unless it is cut off, may show a neighbour too, or shows nothing new."""
@@ -152,19 +164,24 @@ class Learner:
             # With no side left to show, any push must count, or the entry would never be covered.
             all_alike = glimpse.is_round or turned(entry.yaws) >= 1
             is_new = apart >= self._settings.min_turn or (all_alike and thing.pushes >= len(entry.yaws))
-        with suppress(InputError):  # There is nothing to learn in a view that is too small.
-            if is_new and (stored := self._stored(thing, view, glimpse)):
-                entry.T_object_world = _in_world(stored.T_object_view, glimpse)
-                entry.track.views.append(stored)
-                entry.track.sightings.append(_sighting(glimpse, stored.T_object_view))
-                entry.yaws.append(yaw)
-                self._store_joints(thing)
-                self._emit(Learned(self._object(thing), stored))
+        try:
+            stored = self._stored(thing, view, glimpse) if is_new else None
+        except InputError:  # There is nothing to learn in a view that is too small.
+            return
+        if stored:
+            entry.T_object_world = _in_world(stored.T_object_view, glimpse)
+            entry.track.sightings.append(_sighting(glimpse, stored.T_object_view))
+            entry.track.views.append(stored)
+            entry.yaws.append(yaw)
+            self._store_joints(thing)
+            self._emit(Learned(self._object(thing), stored))
 
     def _stored(self, thing: Thing, view: View, glimpse: Glimpse) -> View | None:
         """`view` as the library keeps it, if it does. It seeks a lost pose if the last view has one."""
         entry = self._entries[thing]
         views = entry.track.views
+        if not views and entry.name in self._library.names:  # Another program took it meanwhile.
+            entry.name = self._free_name()
         if entry.T_object_world is None and views:
             if views[-1].T_object_view is not None and not (glimpse.is_round or thing.jointed):
                 added = self._library.add_prepared(entry.name, [self._library.prepare(view)])
@@ -188,18 +205,26 @@ class Learner:
         assert view.T_object_view is not None
         T = None if found.T_track_object is None else inverse(found.T_track_object) @ view.T_object_view
         earlier = [] if own is None else [replace(s, T_camera_object=None) for s in own.track.sightings]
+        inherited = self._library.view_counts[found.name]
         if own is not None and own.track.views:
             self._library.merge(own.name, found.name)
         track = Track([*earlier, _sighting(glimpse, T)], self._library.views(found.name))
-        self._entries[thing] = _Entry(found.name, False, track, _in_world(T, glimpse), [])
+        self._entries[thing] = _Entry(found.name, False, track, _in_world(T, glimpse), [], inherited)
         thing.verified, thing.jointed = True, thing.jointed or bool(self._library.articulation(found.name))
         match = Match(found.name, found.score)
         self._emit(Recognised(thing.id, thing.pushes, (match,), glimpse.frame, glimpse.mask))
 
+    def _take_back(self, thing: Thing) -> None:
+        """The views that this run gave to an earlier run's entry, as they may show a second object."""
+        if (entry := self._entries.get(thing)) and not entry.new:
+            with suppress(UnknownObjectError):
+                self._library.remove_views(entry.name, entry.track.views[entry.inherited :])
+
     def _forget(self, thing: Thing) -> None:
         """What earlier runs learned is never removed."""
         if (entry := self._entries.pop(thing, None)) and entry.new and entry.track.views:
-            self._library.remove(entry.name)
+            with suppress(UnknownObjectError):  # Another program has renamed or removed it.
+                self._library.remove(entry.name)
 
     def _object(self, thing: Thing) -> ExploredObject:
         entry = self._entries[thing]

@@ -3,6 +3,7 @@
 import sys
 from importlib import import_module
 from pathlib import Path
+from traceback import extract_tb
 
 from jostle.robot.protocols import Robot
 from jostle.runtime.errors import InputError, JostleError
@@ -18,19 +19,30 @@ def load_robot(name: str) -> Robot:
     try:
         module = import_module(module_name)
     except Exception as error:
+        is_absent = isinstance(error, ModuleNotFoundError) and f"{module_name}.".startswith(f"{error.name}.")
+        cure = "Give its name without .py, and install it or run from the folder that holds it."
         raise InputError(
-            f"{module_name} cannot be imported: {error!r}. Install it, or run from the folder that holds it."
+            f"{module_name} cannot be imported: {error!r}. {cure}"
+            if is_absent
+            else f"{module_name} cannot be imported: {_located(error)}. Mend that."
         ) from error
     if not callable(factory := getattr(module, factory_name, None)):
         raise InputError(
-            f"{module_name} has no function {factory_name}. Name one that returns a jostle.Robot."
+            f"{module_name} ({getattr(module, '__file__', None) or 'no file'}) has no function "
+            f"{factory_name}. Name one that returns a jostle.Robot, or rename a module that this one hides."
         )
     try:
         robot = factory()
     except JostleError:
         raise
     except Exception as error:
-        raise JostleError(f"{name} raised {error!r}. Check the robot's connection.") from error
+        raise JostleError(f"{name} raised {_located(error)}. Check the robot's connection.") from error
     if not isinstance(robot, Robot):
         raise InputError(f"{name} returned {type(robot).__name__}. It must return a jostle.Robot.")
     return robot
+
+
+def _located(error: Exception) -> str:
+    """With the place that raised it. A `SyntaxError` has its own."""
+    place = extract_tb(error.__traceback__)[-1]
+    return repr(error) if isinstance(error, SyntaxError) else f"{error!r} at {place.filename}:{place.lineno}"

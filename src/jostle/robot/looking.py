@@ -2,26 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from itertools import count, product
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
 from jostle.discovery.following import Step, follow
 from jostle.geometry.transforms import apply, inverse
+from jostle.robot.drivers import asked, reachability
 from jostle.robot.glimpses import Glimpse
 from jostle.robot.protocols import Robot
-from jostle.robot.table import Table, TableSettings, find_table
+from jostle.robot.table import Table, TableSettings, find_table, shows_table
 from jostle.robot.vergence import VergenceSettings, vergence_offset, with_vergence
 from jostle.runtime.arrays import Array, Points, Transform
 from jostle.runtime.errors import JostleError
 from jostle.segmentation.method import Method
 from jostle.sensing.camera import Camera
 from jostle.sensing.frame import Frame
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -66,10 +65,18 @@ class Watcher:
     def look(self) -> Step[Any]:
         return next(self._steps)
 
+    def require_table(self, frame: Frame) -> None:
+        """Things that are hidden stay in memory, so a camera that is blind would have them pushed unseen."""
+        if not shows_table(frame, self.table, self._settings.table):
+            raise JostleError(
+                "The camera no longer sees the table. The robot was stopped: check the light, "
+                "and that nothing covers the camera."
+            )
+
     def turn_to(self, point: Array) -> bool:
         """Whether there is a gaze to turn."""
         if (gaze := self._robot.gaze) is not None:
-            _asked("The gaze", lambda: gaze.look_at(point))
+            asked("The gaze", lambda: gaze.look_at(point))
         return gaze is not None
 
     def turn_towards(self, point: Array) -> None:
@@ -96,9 +103,8 @@ class Watcher:
         for corner in product((-1, 1), repeat=2):
             place = np.append(middle + self._settings.survey * half * corner, self.table.height)[None]
             seen = any(_shows(*view, place, 0) for view in self._views)
-            if not seen and any(
-                arm.reachability(np.add(place, (0, 0, 0.05)))[0] > 0 for arm in self._robot.arms
-            ):
+            above = np.add(place, (0, 0, 0.05))
+            if not seen and any(reachability(arm, above)[0] > 0 for arm in self._robot.arms):
                 yield place[0]
 
     def is_on_table(self, glimpse: Glimpse) -> bool:
@@ -114,9 +120,10 @@ class Watcher:
 
     def _frames(self) -> Iterator[Frame]:
         """Numbered from 0, and with the offsets of the camera's pose and of the eyes' vergence corrected."""
-        offset, table, vergence = np.eye(4), None, 0.0
+        offset, table, vergence, time = np.eye(4), None, 0.0, None
         for number in count():
-            frame = _checked(_asked("The camera", self._robot.eyes.look), vergence)
+            frame = _checked(asked("The camera", lambda: self._robot.eyes.look()), vergence, time)
+            time = frame.time
             # Fixed eyes are left to their calibration.
             if number == 0 and self._robot.gaze is not None:
                 vergence = vergence_offset(frame, self._settings.vergence)
@@ -138,21 +145,19 @@ def _shows(camera: Camera, T_world_camera: Transform, points: Points, border: fl
     return bool((np.abs(camera.project(ahead) / (camera.width, camera.height) - 0.5) < 0.5 - border).all())
 
 
-def _asked(part: str, call: Callable[[], T]) -> T:
-    try:
-        return call()
-    except JostleError:
-        raise
-    except Exception as error:
-        raise JostleError(f"{part}'s driver raised {error!r}. The robot was stopped.") from error
-
-
-def _checked(frame: object, vergence: float) -> Frame:
+def _checked(frame: object, vergence: float, last_time: float | None) -> Frame:
     if not isinstance(frame, Frame):
         raise JostleError(f"The camera gave {type(frame).__name__}, not a Frame. Check its connection.")
     pose = frame.T_world_camera
     if frame.camera is None or pose is None or np.shape(pose) != (4, 4) or not np.isfinite(pose).all():
         raise JostleError("A robot's frame needs a camera, and T_world_camera as a finite 4×4 matrix.")
+    if last_time is not None and frame.time == last_time:
+        raise JostleError(
+            f"The camera gave the frame of time {last_time} s again. Check its connection, "
+            "and make look() wait for a new frame."
+        )
+    # A driver may fill the same buffers again, and a view is stored one push after it was seen.
+    frame = frame.changed(rgb=frame.rgb.copy(), right=None if frame.right is None else frame.right.copy())
     frame = with_vergence(frame, vergence)  # Before the eyes are matched, which reading the depth does.
     if frame.depth is None or not np.isfinite(frame.depth).any():
         raise JostleError(

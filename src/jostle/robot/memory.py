@@ -98,6 +98,7 @@ class Memory:
         for part in parts:
             self._merge(part, whole, changes)
         changes.moves[:] = [move for move in changes.moves if move.thing not in parts]
+        changes.new[:] = [thing for thing in changes.new if thing not in parts]
         return whole
 
     def _follow_moves(self, look: _Look, shifts: dict[int, Shift], shove: Shove | None) -> None:
@@ -204,6 +205,7 @@ class Memory:
 
     def _merge(self, part: Thing, whole: Thing, changes: Changes) -> None:
         changes.merged.append((part, whole))
+        whole.jointed |= part.jointed
         self.things.remove(part)
 
     def _settle(self, look: _Look, frame: Frame, floor: float) -> None:

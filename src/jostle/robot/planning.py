@@ -6,9 +6,11 @@ from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
 
 import numpy as np
+from scipy.spatial.distance import cdist
 
+from jostle.robot.drivers import reachability
 from jostle.robot.glimpses import hidden_behind
-from jostle.robot.protocols import Robot
+from jostle.robot.protocols import Arm, Robot
 from jostle.robot.pushing import Push
 from jostle.robot.sliding import as_complex, as_places
 from jostle.robot.table import Table
@@ -23,6 +25,9 @@ _FLOOR_GAP_M = 0.008
 
 _SAMPLES = 6
 """On each leg of a path, for its reachability."""
+
+_BERTH_M = 0.02
+"""Between the hand and a thing that it must pass beside."""
 
 
 class Plan(NamedTuple):
@@ -73,9 +78,18 @@ class Setting:
         path = _path([first, *via, last], clearance)
         if z >= clearance or (path < low).any() or (path > high).any():
             return None
-        sums = [ease.sum() * (ease > 0).all() for ease in (a.reachability(path) for a in self.robot.arms)]
+        eases = np.array([reachability(arm, path) for arm in self.robot.arms])
+        sums = eases.sum(axis=1) * (eases > 0).all(axis=1)
+        if tallest > clearance:
+            sums *= np.array([self._passes(arm, first, last, clearance) for arm in self.robot.arms])
         push = Push(int(np.argmax(sums)), first, last, float(clearance), top, tuple(via))
         return push if max(sums) > 0 else None
+
+    def _passes(self, arm: Arm, first: Array, last: Array, clearance: float) -> bool:
+        """Whether its ways from home and back miss the things that a low workspace cannot take it over."""
+        points = np.vstack([thing.glimpse.points for thing in self.things])
+        ways = np.linspace([first, last], np.asarray(arm.home), 100).reshape(-1, 3)
+        return bool((cdist(ways[:, :2], points[points[:, 2] > clearance, :2]) > arm.radius + _BERTH_M).all())
 
 
 class Planner(Protocol):

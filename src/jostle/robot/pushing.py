@@ -8,7 +8,7 @@ import numpy as np
 
 from jostle.robot.attractor import trajectory
 from jostle.robot.protocols import Arm, Limits, Robot
-from jostle.robot.safety import Guard
+from jostle.robot.safety import Guard, SafetyError
 from jostle.runtime.arrays import Array, Points
 
 Result = Literal["pushed", "slid", "blocked"]
@@ -54,6 +54,8 @@ class PushSettings:
     """In [N]: drags about 4 kg over a table."""
     lag: tuple[float, float] = (0.015, 0.1)
     """A tip that trails by more than these [m], plus these [s] of travel, is held up by something."""
+    stall: float = 2.0
+    """Times that lag, at full speed, at which the arm has stopped following, and the run ends."""
     retries: int = 3
     retry_step: float = 0.012
     """In [m], towards the object."""
@@ -78,7 +80,7 @@ def execute(robot: Robot, push: Push, settings: PushSettings = _DEFAULTS) -> Out
     """Raises `SafetyError`, with the arm stopped, if a limit is passed or the driver fails."""
     arm = robot.arms[push.arm]
     with Guard(arm, robot.limits) as guard:
-        corners = [push.start, *push.via, push.end, arm.home]
+        corners = [push.start, *push.via, push.end, _at_height(push.centre, push.start[2])]
         guard.check(np.array([*corners, *(_at_height(point, push.clearance) for point in corners)]))
         hand = _Hand(guard, arm, robot.limits, settings, push.clearance)
         result = _push_or_slide(hand, push, settings)
@@ -89,9 +91,9 @@ def execute(robot: Robot, push: Push, settings: PushSettings = _DEFAULTS) -> Out
 
 def go_home(robot: Robot, settings: PushSettings = _DEFAULTS) -> None:
     """Take every arm out of sight, from wherever an earlier run left it: up first, then across."""
-    for arm in robot.arms:
-        with Guard(arm, robot.limits) as guard:
-            guard.check(np.array([arm.home]))
+    guards = [Guard(arm, robot.limits) for arm in robot.arms]  # Each arm is checked before any moves.
+    for arm, guard in zip(robot.arms, guards, strict=True):
+        with guard:
             _Hand(guard, arm, robot.limits, settings, arm.home[2]).go_home()
 
 
@@ -107,6 +109,7 @@ class _Hand:
         # Well under the limit, which would end the run.
         self._firm = min(settings.blocked_force, limits.force / 2)
         self._light = min(settings.contact_force, limits.force / 4)
+        self._stalled = settings.stall * self._usual_lag(limits.speed)
 
     def travel(self, point: Array) -> bool:
         """To above `point`."""
@@ -118,10 +121,9 @@ class _Hand:
 
     def press(self) -> None:
         """A hand that has just landed was sent too deep. Ease off, and creep down to a light touch."""
-        self._move(
-            self.guard.position + np.array([0, 0, self.settings.tolerance]), self.limits.speed, math.inf
-        )
-        deepest = self.guard.target - (0, 0, self.settings.press)
+        eased = self.guard.nearest(np.add(self.guard.position, (0, 0, self.settings.tolerance)))
+        self._move(eased, self.limits.speed, math.inf)
+        deepest = self.guard.nearest(self.guard.target - (0, 0, self.settings.press))
         self._move(deepest, self.settings.creep_speed, self._light)
 
     def shove(self, *points: Array) -> bool:
@@ -135,7 +137,7 @@ class _Hand:
         return arrived
 
     def rise(self, point: Array) -> None:
-        """It starts in contact, so only the guard's limit holds it back."""
+        """It starts in contact, so only the guard's limit or a stall holds it back."""
         if self.guard.target[2] < self.clearance - self.settings.tolerance:
             self._move(_at_height(point, self.clearance), self.limits.speed, math.inf)
 
@@ -148,7 +150,7 @@ class _Hand:
     def _move(self, goal: Array, speed: float, force: float) -> bool:
         """Gives up at `force`, or when the tip falls behind, as that of an arm without a sensor will."""
         guard, speed = self.guard, min(speed, self.limits.speed)
-        lag = self.settings.lag[0] + self.settings.lag[1] * speed
+        lag = self._usual_lag(speed)
         guard.check(goal[None])
         for point in trajectory(guard.target, goal, speed, self.arm.period, self.settings.tolerance):
             guard.move(point)
@@ -156,7 +158,15 @@ class _Hand:
             self.forces.append(guard.force)
             if force < math.inf and (math.hypot(*guard.force) > force or self._lag() > lag):
                 return False
+            if self._lag() > self._stalled:
+                raise SafetyError(
+                    f"The hand is {100 * self._lag():.0f} cm from where it was sent. The arm was stopped: "
+                    "clear its way, and check that move() waits for one period."
+                )
         return True
+
+    def _usual_lag(self, speed: float) -> float:
+        return self.settings.lag[0] + self.settings.lag[1] * speed
 
     def _lag(self) -> float:
         return math.dist(self.guard.target, self.guard.position)

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import math
+from numbers import Real
 from types import TracebackType
 
 import numpy as np
 
+from jostle.robot.drivers import asked
 from jostle.robot.protocols import Arm, Limits
 from jostle.runtime.arrays import Array, Points
 from jostle.runtime.errors import JostleError
@@ -29,10 +31,13 @@ def check_limits(limits: Limits) -> Array:
             "The robot states no workspace, so it is not moved. "
             "Give it Limits(workspace=((x0, y0, z0), (x1, y1, z1))), in metres."
         )
-    corners = np.array(limits.workspace, float)
+    try:
+        corners = np.array(limits.workspace, float)
+    except (TypeError, ValueError):
+        corners = np.zeros(0)
     if corners.shape != (2, 3) or not np.isfinite(corners).all() or (corners[0] >= corners[1]).any():
         raise SafetyError(f"Expected the workspace's lowest and highest corner, but got {limits.workspace}.")
-    if not (0 < limits.speed < math.inf and 0 < limits.force < math.inf):
+    if not (_is_positive(limits.speed) and _is_positive(limits.force)):
         raise SafetyError(f"The limits of speed and force must be positive and finite, but got {limits}.")
     return corners
 
@@ -50,9 +55,14 @@ class Guard:
     def __init__(self, arm: Arm, limits: Limits) -> None:
         self._arm, self._limits = arm, limits
         self._low, self._high = check_limits(limits)
-        if not 0 < arm.period < math.inf:
-            raise SafetyError(f"An arm's period must be a positive number of seconds, but got {arm.period}.")
-        self._longest_step = limits.speed * arm.period
+        period, radius, home = asked("An arm", lambda: (arm.period, arm.radius, np.array(arm.home, float)))
+        if not (_is_positive(period) and (_is_positive(radius) or radius == 0)):
+            raise SafetyError(
+                f"An arm's period and radius must be positive numbers, but got {period} s and {radius} m."
+            )
+        if home.shape != (3,) or not self._holds(home, 0.0):
+            raise SafetyError(f"An arm's home must be a point in the workspace, but got {home.tolist()}.")
+        self._longest_step = limits.speed * period
 
     def __enter__(self) -> Guard:
         try:
@@ -61,7 +71,7 @@ class Guard:
         except BaseException as error:
             self.__exit__(type(error), error, None)
             raise
-        self.target = self.position.clip(self._low, self._high)
+        self.target = self.nearest(self.position)
         return self
 
     def __exit__(self, kind: type | None, error: BaseException | None, trace: TracebackType | None) -> None:
@@ -81,6 +91,10 @@ class Guard:
         for point in points:
             if not self._holds(point, 0.0):
                 raise SafetyError(f"The arm is not sent to {_text(point)}, which is outside the workspace.")
+
+    def nearest(self, point: Array) -> Array:
+        """The point of the workspace that is nearest to `point`."""
+        return np.asarray(point.clip(self._low, self._high))
 
     def move(self, point: Array) -> None:
         """One period's step, checked before it is sent and after."""
@@ -114,6 +128,10 @@ class Guard:
     def _too_fast(self, what: str, step: float) -> str:
         speed = step / self._arm.period
         return f"{what} {speed:.2f} m/s, over the limit of {self._limits.speed:g} m/s. The arm was stopped."
+
+
+def _is_positive(value: object) -> bool:
+    return isinstance(value, Real) and 0 < float(value) < math.inf
 
 
 def _vector(reading: Array, what: str) -> Array:

@@ -29,6 +29,8 @@ class TableSettings:
     beyond_reach: float = 0.3
     """In [m]: how far outside the workspace the table is looked for."""
     min_points: int = 100
+    blind: tuple[int, float] = (25, 0.03)
+    """A frame with fewer of its samples within these [m] of a known table's height does not show it."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,6 +76,13 @@ def find_table(
     places = world[:, :2] if known is None else np.vstack([world[:, :2], known.outline])
     outline = cv2.convexHull(places.astype(np.float32))[:, 0].astype(float)
     return Table(float(np.median(world[:, 2])), outline), T_level_camera
+
+
+def shows_table(frame: Frame, table: Table, settings: TableSettings) -> bool:
+    assert frame.T_world_camera is not None
+    count, tolerance = settings.blind
+    heights = apply(frame.T_world_camera, _cloud(frame))[:, 2]
+    return bool(np.count_nonzero(np.abs(heights - table.height) < tolerance) >= count)
 
 
 def _cloud(frame: Frame) -> Points:

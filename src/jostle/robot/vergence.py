@@ -60,7 +60,7 @@ def with_vergence(frame: Frame, offset: float) -> Frame:
     if frame.rig is None or offset == 0:
         return frame
     turn = from_rotation_translation(rotation_from_vector(np.array([0, offset, 0])), np.zeros(3))
-    return replace(frame, rig=replace(frame.rig, T_left_right=frame.rig.T_left_right @ turn))
+    return frame.changed(rig=replace(frame.rig, T_left_right=frame.rig.T_left_right @ turn))
 
 
 def _matched_rays(frame: Frame, settings: VergenceSettings) -> tuple[Array, Array]:

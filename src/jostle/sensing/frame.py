@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import operator
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 import cv2
@@ -87,6 +87,10 @@ class Frame:
     def pair(self) -> StereoPair | None:
         """Both eyes, if there are two."""
         return self._pair
+
+    def changed(self, **fields: Any) -> Frame:
+        """As `dataclasses.replace`, which would match the eyes just to read the depth."""
+        return replace(self, **{"depth": vars(self)["depth"], **fields})
 
     def points_at(self, pixels: Pixels) -> Points:
         """What is seen at `pixels`, in the camera's frame: NaN in holes and outside the picture."""
