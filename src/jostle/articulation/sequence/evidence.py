@@ -73,7 +73,9 @@ class Evidence:
     def label(self, part: Part) -> int:
         """The link that the user painted it as, or 0."""
         own = np.isin(self.movers.members, part.members)
-        return int(np.bincount(self.movers.label[own], self.weights[own], minlength=1).argmax())
+        votes = np.bincount(self.movers.label[own], self.weights[own], minlength=1)
+        votes[0] *= 0.1  # Much of a link that turns was out of sight when it was painted.
+        return int(votes.argmax())
 
     def coaxial(self, a: Link, b: Link) -> bool:
         """Whether two hinges lie on one line in the picture, and lean out of it alike or mirrored."""

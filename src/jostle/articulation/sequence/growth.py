@@ -122,7 +122,11 @@ class Grower:
         tested, core = travel > 2 * settings.drift, movers.merit > settings.core
         if not (own := own & tested).any():
             return own
-        usual = np.quantile(errors[own], 0.5, weights=travel[own], method="inverted_cdf")
+        # A loose joint widens the tolerance, but a hand that has crept in must not.
+        judges = [
+            each for each in (own, own & movers.vouched) if each is own or each.sum() >= settings.least_tracks
+        ]
+        usual = min(np.quantile(errors[x], 0.5, weights=travel[x], method="inverted_cdf") for x in judges)
         tolerance = settings.noise + np.where(core, 1, 0.8) * settings.play * travel
         fits = tested & (errors < np.maximum(tolerance, core * 1.5 * usual))
         weights = np.where(tested, np.minimum(travel, 10), 0) * self.scene.tracks.worth[movers.members]

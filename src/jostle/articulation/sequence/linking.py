@@ -113,7 +113,11 @@ def _reason(found: Articulation, movers: Movers, hinted: bool, settings: LinkSet
         return "Nothing can be followed from frame to frame. Film in more light, and move more slowly."
     if (movers.travel > settings.limbs.travel).sum() < settings.least_tracks:
         return "Nothing moves against the background. Work the joint while the camera sees it."
-    if hinted and not (movers.merit > settings.core).any():
+    if (
+        hinted
+        and np.sum((movers.merit > settings.core) & (movers.travel > settings.limbs.travel))
+        < settings.least_tracks
+    ):
         return "Nothing that the hint marks is seen to move. Mark the object in the first frame."
     return (
         "What moves is a hand or one rigid body, or it moves too little: no hinge or slide explains it. "
