@@ -69,7 +69,7 @@ class Run:
         runs = self._each(Run._explored, self._scenes)
         total = {
             key: sum(run[key] for run in runs)
-            for key in ("objects", "discovered", "phantoms", "fell", "pushes")
+            for key in ("objects", "discovered", "phantoms", "false_joints", "fell", "pushes")
         }
         grades = Counter(grade for run in runs for grade in run["hypotheses"])
         seconds = [second for run in runs for second in run["seconds"]]

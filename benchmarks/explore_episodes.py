@@ -64,7 +64,8 @@ def explored(data: Path, configuration: Configuration, seed: int, path: Path) ->
         }
         for entry in exploration.objects
     }
-    return episode.record() | asdict(episode.referee.verdict(exploration)) | {"entries": entries}
+    found = {"entries": entries, "false_joints": sum(bool(e.articulation) for e in exploration.objects)}
+    return episode.record() | asdict(episode.referee.verdict(exploration)) | found
 
 
 def recognised(data: Path, configuration: Configuration, seed: int, library: jostle.Library) -> dict:
