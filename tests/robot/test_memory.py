@@ -7,6 +7,7 @@ import numpy as np
 
 from jostle.robot.completion import Completion
 from jostle.robot.glimpses import Glimpse
+from jostle.robot.kinship import Kinship
 from jostle.robot.looking import LookingSettings, Watcher
 from jostle.robot.memory import Memory, MemorySettings
 from jostle.robot.protocols import Limits, Robot
@@ -94,3 +95,12 @@ def test_a_mask_is_mended_where_a_plain_thing_has_no_depth():
     frame = replace(frame, depth=np.where((labels == 1) & ~part, np.nan, frame.depth))
     glimpse = Glimpse(frame, np.flatnonzero(part), np.flatnonzero(part & np.isfinite(frame.depth)), "other")
     assert overlap(Completion().completed(glimpse, part.copy(), 0.0).mask, labels == 1) > 0.93
+
+
+def test_a_thing_that_falls_into_two_pieces_is_two():
+    frame, labels = photograph(biscuits=(0, 0), tuna=(0.17, 0))
+    pixels = [np.flatnonzero((labels == n) & np.isfinite(frame.depth)) for n in (1, 2)]
+    box, can = (Glimpse(frame, flat, flat, "other") for flat in pixels)
+    assert Kinship().stray([box, can]) is can
+    halves = [Glimpse(frame, flat, flat, "other") for flat in np.split(pixels[0], [len(pixels[0]) // 3])]
+    assert Kinship().stray(halves) is None

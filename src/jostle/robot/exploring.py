@@ -125,7 +125,9 @@ class _Run(Loop[Task, Changes]):
         self._watcher.keep_in_view(thing.glimpse.points + plan.centre - thing.glimpse.centre)
         changes = self._look(Shove(thing, plan.centre, outcome.path))
         movers = [move.thing for move in changes.moves]
-        if thing not in movers:
+        if thing in changes.split:
+            thing.failures.clear()  # Those pushes were aimed at something that was two things.
+        elif thing not in movers:
             thing.failures.append(plan.push)
         largest = max(movers, key=lambda mover: len(mover.glimpse.support), default=thing)
         self._agenda.current = thing if thing in movers else largest

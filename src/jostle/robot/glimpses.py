@@ -150,6 +150,13 @@ class Glimpse:
         """In [m], between their nearest points."""
         return float(other._tree.query(self.points[::4])[0].min())
 
+    def is_apart_from(self, other: Glimpse, gap: float) -> bool:
+        """Whether they are over `gap` [m] apart, with nothing in front of the space between them."""
+        gaps, nearest = other._tree.query(self.points)
+        some = np.argsort(gaps)[:20]
+        between = (self.points[some] + other.points[nearest[some]]) / 2
+        return bool(gaps.min() > gap and np.mean(depth_gaps(between, self.frame) > 0) > 0.8)
+
     def share_within(self, other: Glimpse, margin: float) -> float:
         """Of its points, those that are within `margin` [m] of the footprint of `other`, seen from above."""
         if np.linalg.norm(self.centre - other.centre) > self.length + other.length:

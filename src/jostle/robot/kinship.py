@@ -2,6 +2,7 @@
 
 import cmath
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from jostle.robot.glimpses import Glimpse, joined
@@ -89,10 +90,25 @@ class Kinship:
         return thing.likeness(other.glimpse) > self.twin_likeness
 
     def shed(self, was: Glimpse, now: Glimpse, piece: Glimpse) -> bool:
-        """Whether a thing has shrunk, and the colours that it lost are those of a `piece` nearby."""
+        """Whether a thing has shrunk, and a `piece` nearby has the colours that it lost."""
         if now.area > (1 - self.min_piece) * was.area or piece.gap_to(was) > was.length:
             return False
         return bool((joined([now, piece]).colours - now.colours) @ was.colours > self.min_lost_colour)
+
+    def dropped(self, was: Glimpse, now: Glimpse, new: Glimpse) -> bool:
+        """Whether a thing has shrunk by about as much as is `new` nearby, where there was nothing."""
+        is_piece = min(was.area - now.area, new.area) > self.min_piece * was.area
+        return is_piece and new.gap_to(was) < was.length and new.share_missing(was.frame) > self.min_come
+
+    def stray(self, parts: Sequence[Glimpse]) -> Glimpse | None:
+        """A good piece among the `parts` of one thing, with empty space between it and the rest."""
+        total = sum(len(part.pixels) for part in parts)
+        for part in parts:
+            if self.max_scrap * total < len(part.pixels) < total / 2:
+                rest = joined([other for other in parts if other is not part])
+                if part.is_apart_from(rest, self.plain_gap) and not self.is_part(part, rest):
+                    return part
+        return None
 
     def came_off(self, was: Glimpse, now: Glimpse, thing: Thing, rest: Glimpse) -> bool:
         """Whether a good piece of `thing` is now apart from the `rest` of it."""

@@ -69,10 +69,9 @@ class Memory:
         rest = self._find_lost(look, self._without_parts(look, look.free.values()), step, shove)
         rest = self._without_arrivals(look, rest, step.before.seen.frame)
         for glimpse in self._without_parts(look, rest):
-            self.things.append(Thing(next(self._ids), glimpse, glimpse.frame.number))
-            look.shown[self.things[-1]] = [glimpse]
-            look.changes.new.append(self.things[-1])
+            self._add(look, glimpse)
         self._absorb_parts(look)
+        self._part_strays(look)
         earlier = {thing: thing.glimpse for thing in self.present if thing not in look.changes.new}
         self._settle(look, step.after.seen.frame, watcher.table.height)
         self._note_strangers(look)
@@ -100,6 +99,20 @@ class Memory:
         changes.moves[:] = [move for move in changes.moves if move.thing not in parts]
         changes.new[:] = [thing for thing in changes.new if thing not in parts]
         return whole
+
+    def _add(self, look: _Look, glimpse: Glimpse) -> Thing:
+        self.things.append(thing := Thing(next(self._ids), glimpse, glimpse.frame.number))
+        look.shown[thing] = [glimpse]
+        look.changes.new.append(thing)
+        return thing
+
+    def _part_strays(self, look: _Look) -> None:
+        """One object is in one piece."""
+        for thing, parts in list(look.shown.items()):
+            if not thing.jointed and (stray := self._kinship.stray(parts)):
+                parts.remove(stray)
+                self._add(look, stray).strangers.add(thing.id)
+                look.changes.split.append(thing)
 
     def _follow_moves(self, look: _Look, shifts: dict[int, Shift], shove: Shove | None) -> None:
         for number, (was, now, T, moved, known) in shifts.items():
@@ -242,7 +255,8 @@ class Memory:
         for thing, was in earlier.items():
             if (now := thing.glimpse) is was or not shove.may_have_reached(was):
                 continue
-            if any(kinship.shed(was, now, t.glimpse) for t in pieces if t is not thing):
+            shed = any(kinship.shed(was, now, piece.glimpse) for piece in pieces if piece is not thing)
+            if shed or any(kinship.dropped(was, now, new.glimpse) for new in pieces if new not in earlier):
                 look.changes.split.append(thing)
             grew = thing not in look.moves and now.area > (1 + kinship.max_growth) * was.area
             thing.doubted |= grew or any(gone.gap_to(now) < kinship.beside for gone in lost)
