@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
-from itertools import chain, count
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -16,6 +16,7 @@ from jostle.robot.finding import FindingSettings, find_again
 from jostle.robot.glimpses import Glimpse, glimpses_of, joined
 from jostle.robot.kinship import Kinship
 from jostle.robot.looking import Watcher
+from jostle.robot.settling import Look, Settler
 from jostle.robot.shifts import Shift, shifts_of
 from jostle.robot.things import Changes, Move, Shove, Thing, owner
 from jostle.runtime.arrays import Transform
@@ -38,17 +39,6 @@ class MemorySettings:
     """With None, a thing that the method of segmentation loses is a new hypothesis."""
 
 
-@dataclass
-class _Look:
-    """A new frame, while its hypotheses are shared out."""
-
-    free: dict[int, Glimpse]
-    """Those that no thing has yet, by number."""
-    shown: dict[Thing, list[Glimpse]] = field(default_factory=dict)
-    moves: dict[Thing, Move] = field(default_factory=dict)
-    changes: Changes = field(default_factory=Changes)
-
-
 class Memory:
     def __init__(self, settings: MemorySettings) -> None:
         self.things: list[Thing] = []
@@ -61,7 +51,7 @@ class Memory:
     def update(self, step: Step[Any], shove: Shove | None, watcher: Watcher) -> Changes:
         """Give every hypothesis of `step.after` to a thing."""
         after = glimpses_of(step.after.seen)
-        look = _Look({number: glimpse for number, glimpse in after.items() if watcher.is_on_table(glimpse)})
+        look = Look({number: glimpse for number, glimpse in after.items() if watcher.is_on_table(glimpse)})
         shifts = shifts_of(step, look.free)
         look.changes.shifts.extend(shifts.values())
         self._follow_moves(look, shifts, shove)
@@ -72,12 +62,11 @@ class Memory:
             self._add(look, glimpse)
         self._absorb_parts(look)
         self._part_strays(look)
-        earlier = {thing: thing.glimpse for thing in self.present if thing not in look.changes.new}
-        self._settle(look, step.after.seen.frame, watcher.table.height)
-        self._note_strangers(look)
-        self._miss(look, step.after.seen.frame)
-        if shove is not None:
-            self._note_mixes(look, earlier, shove)
+        settings, frame = self._settings, step.after.seen.frame
+        settler = Settler(self._kinship, settings.completion, settings.min_shared)
+        settler.settle(self.things, look, frame, watcher.table.height, shove)
+        # A mere hypothesis that is gone is forgotten.
+        self.things = [thing for thing in self.things if thing.present or thing.verified or thing.failures]
         new = [thing for thing in look.changes.new if thing in look.shown]
         return replace(look.changes, moves=list(look.moves.values()), new=new)
 
@@ -100,13 +89,13 @@ class Memory:
         changes.new[:] = [thing for thing in changes.new if thing not in parts]
         return whole
 
-    def _add(self, look: _Look, glimpse: Glimpse) -> Thing:
+    def _add(self, look: Look, glimpse: Glimpse) -> Thing:
         self.things.append(thing := Thing(next(self._ids), glimpse, glimpse.frame.number))
         look.shown[thing] = [glimpse]
         look.changes.new.append(thing)
         return thing
 
-    def _part_strays(self, look: _Look) -> None:
+    def _part_strays(self, look: Look) -> None:
         """One object is in one piece."""
         for thing, parts in list(look.shown.items()):
             if not thing.jointed and (stray := self._kinship.stray(parts)):
@@ -114,7 +103,7 @@ class Memory:
                 self._add(look, stray).strangers.add(thing.id)
                 look.changes.split.append(thing)
 
-    def _follow_moves(self, look: _Look, shifts: dict[int, Shift], shove: Shove | None) -> None:
+    def _follow_moves(self, look: Look, shifts: dict[int, Shift], shove: Shove | None) -> None:
         for number, (was, now, T, moved, known) in shifts.items():
             if not (moved and (known or (shove is not None and shove.may_have_reached(was)))):
                 continue  # Depth that flickers on a plain face can pass for a move.
@@ -127,7 +116,7 @@ class Memory:
                 look.shown[thing] = [part]
                 look.free.pop(number, None)
 
-    def _movers(self, look: _Look, was: Glimpse, now: Glimpse, turn: float) -> list[Thing]:
+    def _movers(self, look: Look, was: Glimpse, now: Glimpse, turn: float) -> list[Thing]:
         """The things that a moved body is. Those that it shows to be one are merged."""
         there = self._at(was)
         if not (owners := [thing for thing in there if thing not in look.shown]):
@@ -141,7 +130,7 @@ class Memory:
                 self._merge(part, whole, look.changes)
         return [thing for thing in owners if thing in self.things]
 
-    def _keep_places(self, look: _Look, step: Step[Any]) -> None:
+    def _keep_places(self, look: Look, step: Step[Any]) -> None:
         """A hypothesis that stood still is what was there."""
         for number in [n for n in look.free if n in step.before.places and n not in step.moved]:
             if thing := self._jointed_at(look.free[number]):
@@ -154,11 +143,11 @@ class Memory:
                 look.shown.setdefault(thing, []).append(part)
                 look.free.pop(number, None)
 
-    def _note_splits(self, look: _Look, things: list[Thing], was: Glimpse, now: Glimpse) -> None:
+    def _note_splits(self, look: Look, things: list[Thing], was: Glimpse, now: Glimpse) -> None:
         look.changes.split.extend(t for t in things if self._kinship.came_off(was, now, t, look.shown[t][0]))
 
     def _find_lost(
-        self, look: _Look, rest: list[Glimpse], step: Step[Any], shove: Shove | None
+        self, look: Look, rest: list[Glimpse], step: Step[Any], shove: Shove | None
     ) -> list[Glimpse]:
         """Returns what is left of `rest`."""
         if self._settings.finding is None:
@@ -173,7 +162,7 @@ class Memory:
                 look.moves[thing] = Move(thing, thing.glimpse, None)
         return rest
 
-    def _without_parts(self, look: _Look, glimpses: Iterable[Glimpse]) -> list[Glimpse]:
+    def _without_parts(self, look: Look, glimpses: Iterable[Glimpse]) -> list[Glimpse]:
         """Join to a thing, or to a larger one of `glimpses`, each that is a part of it."""
         wholes: list[list[Glimpse]] = []
         for glimpse in sorted(glimpses, key=lambda glimpse: -len(glimpse.pixels)):
@@ -186,7 +175,7 @@ class Memory:
                 home.append(glimpse)
         return list(map(joined, wholes))
 
-    def _without_arrivals(self, look: _Look, glimpses: list[Glimpse], before: Frame) -> list[Glimpse]:
+    def _without_arrivals(self, look: Look, glimpses: list[Glimpse], before: Frame) -> list[Glimpse]:
         """Nothing comes from nowhere: join to a thing that moved what has turned up beside it."""
         rest: list[Glimpse] = []
         for glimpse in glimpses:
@@ -194,7 +183,7 @@ class Memory:
             next((h for h in homes if self._kinship.came_with(glimpse, h[0], before)), rest).append(glimpse)
         return rest
 
-    def _absorb_parts(self, look: _Look) -> None:
+    def _absorb_parts(self, look: Look) -> None:
         """A thing that this look shows to be a part of another is no more."""
         wholes = {thing: joined(parts) for thing, parts in look.shown.items()}
         order = sorted(wholes, key=lambda thing: (thing.verified, len(wholes[thing].pixels)))
@@ -210,7 +199,7 @@ class Memory:
                 look.moves.pop(part, None)
                 self._merge(part, whole, look.changes)
 
-    def _swung(self, look: _Look, part: Thing, whole: Thing, now: dict[Thing, Glimpse]) -> bool:
+    def _swung(self, look: Look, part: Thing, whole: Thing, now: dict[Thing, Glimpse]) -> bool:
         if part not in look.moves or whole not in look.moves:
             return False
         moves, ends = (look.moves[part], look.moves[whole]), (now[part], now[whole])
@@ -220,56 +209,6 @@ class Memory:
         changes.merged.append((part, whole))
         whole.jointed |= part.jointed
         self.things.remove(part)
-
-    def _settle(self, look: _Look, frame: Frame, floor: float) -> None:
-        """Each thing takes its new glimpse, unless it stood still and is partly out of sight."""
-        taken = np.zeros(frame.rgb.shape[:2], bool)
-        for part in chain(*look.shown.values()):
-            taken.ravel()[part.pixels] = True
-        for thing, move in look.moves.items():
-            thing.palettes.append(move.before.colours)
-            thing.failures.clear()
-            thing.yaws.append(thing.yaws[-1] + (move.yaw or 0.0))
-        for thing in (thing for thing in self.things if thing in look.shown):
-            glimpse = joined(look.shown[thing])
-            if self._settings.completion is not None:
-                glimpse = self._settings.completion.completed(glimpse, taken, floor)
-            hidden = glimpse.is_cut or thing.glimpse.share_shown(frame) < self._settings.min_shared
-            if thing in look.moves or not hidden or len(glimpse.pixels) > len(thing.glimpse.pixels):
-                thing.glimpse = glimpse
-            thing.present, thing.shown, thing.hidden_by = True, True, None
-
-    def _note_strangers(self, look: _Look) -> None:
-        for mover, move in look.moves.items():
-            if np.linalg.norm(mover.glimpse.centre - move.before.centre) > self._kinship.beside:
-                mover.doubted = False
-                for thing in look.shown.keys() - look.moves.keys() - {*look.changes.new}:
-                    thing.strangers.add(mover.id)
-
-    def _note_mixes(self, look: _Look, earlier: dict[Thing, Glimpse], shove: Shove) -> None:
-        """Things that have lost a piece to a neighbour, and those that may have gained one."""
-        kinship, pieces = self._kinship, [t for t in (*look.changes.new, *look.moves) if t in look.shown]
-        lost = [
-            was for thing, was in earlier.items() if not thing.present and (thing.verified or thing.pushes)
-        ]
-        for thing, was in earlier.items():
-            if (now := thing.glimpse) is was or not shove.may_have_reached(was):
-                continue
-            shed = any(kinship.shed(was, now, piece.glimpse) for piece in pieces if piece is not thing)
-            if shed or any(kinship.dropped(was, now, new.glimpse) for new in pieces if new not in earlier):
-                look.changes.split.append(thing)
-            grew = thing not in look.moves and now.area > (1 + kinship.max_growth) * was.area
-            thing.doubted |= grew or any(gone.gap_to(now) < kinship.beside for gone in lost)
-
-    def _miss(self, look: _Look, frame: Frame) -> None:
-        """What did not show is hidden, out of view or gone. A mere hypothesis that is gone is forgotten."""
-        least = self._settings.min_shared
-        for thing in (thing for thing in self.present if thing not in look.shown):
-            thing.shown, thing.present = False, thing.glimpse.share_shown(frame) < least
-            thing.hidden_by = next(
-                (t for t in look.shown if thing.glimpse.share_behind(t.glimpse) > least), None
-            )
-        self.things = [thing for thing in self.things if thing.present or thing.verified or thing.failures]
 
     def _jointed_at(self, glimpse: Glimpse) -> Thing | None:
         """The jointed thing that `glimpse` is a link of, however that moves."""
