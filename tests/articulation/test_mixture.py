@@ -181,3 +181,9 @@ def test_a_scattered_mask_is_not_enlarged_without_end():
     mask[:8, :8] = mask[-8:, -8:] = True
     with pytest.raises(InputError, match="too little of the object"):
         infer_joints([Frame(np.zeros((2000, 3000), np.uint8), mask=mask)] * 2)
+
+
+def test_too_many_masked_photos_are_tracked_with_a_warning():
+    busy = np.random.default_rng(0).integers(255, size=(30, 120, 3), dtype=np.uint8)
+    with pytest.warns(InputWarning, match="masks are not used"):
+        infer_joints([Frame(busy, mask=busy[..., 0] > 0)] * 25)

@@ -8,9 +8,10 @@ import pytest
 from PIL import Image
 
 from benchmarks import drawn
-from jostle import Frame, InputError
+from jostle import Frame, InputError, infer_joints, read_frames
 from jostle.formats.pictures import read_labels
 from jostle.report.reel import Reel
+from jostle.runtime.limits import MAX_JOINT_FRAMES
 
 
 @pytest.fixture(scope="module")
@@ -91,3 +92,32 @@ def test_the_report_keeps_few_frames_of_a_long_video():
     assert sum(1 for _ in reel.watching([frame] * 5000)) == 5000
     assert [still.place for still in reel.stills] == list(range(0, 5000, 128))
     assert reel.stills[0].rgb.shape == (10, 800, 3)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [b"damaged", cv2.imencode(".png", np.ones((9, 9), np.uint8))[1].tobytes()],
+    ids=["damaged", "small"],
+)
+def test_a_bad_mask_stops_only_joints(jostle, content):
+    cv2.imwrite("a.png", np.zeros((40, 50), np.uint8))
+    Path("a_mask.png").write_bytes(content)
+    assert [frame.mask for frame in read_frames("a.png")] == [None]
+    result = jostle("joints", "a.png", "a.png")
+    assert result.status == 1 and "a_mask.png" in result.err
+    result = jostle("record", "a.png", "copy")
+    assert result.status == 0 and "a_mask.png" in result.err
+
+
+def test_too_many_frames_are_refused_before_any_is_tracked(jostle, monkeypatch):
+    writer = cv2.VideoWriter("long.avi", cv2.VideoWriter.fourcc(*"MJPG"), 30, (16, 16))
+    for _ in range(MAX_JOINT_FRAMES + 1):
+        writer.write(np.zeros((16, 16, 3), np.uint8))
+    writer.release()
+    assert jostle("joints", "long.avi", "--frames", "9995:20000").status == 0
+    monkeypatch.setattr("jostle.articulation.inferring.track", lambda frames, _: list(frames))
+    with pytest.raises(InputError, match="at most 10000 frames"):
+        infer_joints(read_frames("long.avi"))
+    monkeypatch.delattr("jostle.articulation.inferring.track")
+    result = jostle("joints", "long.avi")
+    assert result.status == 1 and "at most 10000 frames" in result.err

@@ -5,15 +5,15 @@ import cv2
 import numpy as np
 import pytest
 
-from jostle import read_frames
+from jostle import InputError, infer_joints, read_frames
 from jostle.runtime.errors import InputWarning
 
 
-def film(path, codec="MJPG", count=20):
+def film(path, codec="MJPG", count=20, height=96):
     """A white corner at the top left of a grainy picture."""
-    picture = np.random.default_rng(0).integers(100, size=(96, 128, 3), dtype=np.uint8)
+    picture = np.random.default_rng(0).integers(100, size=(height, 128, 3), dtype=np.uint8)
     picture[:20, :20] = 255
-    writer = cv2.VideoWriter(str(path), cv2.VideoWriter.fourcc(*codec), 25, (128, 96))
+    writer = cv2.VideoWriter(str(path), cv2.VideoWriter.fourcc(*codec), 25, (128, height))
     for _ in range(count):
         writer.write(picture)
     writer.release()
@@ -57,3 +57,25 @@ def test_a_video_turned_by_its_metadata_is_read_upright(tmp_path):
     rgb = next(read_frames(path)).rgb
     assert rgb.shape == (128, 96, 3)
     assert rgb[:15, -15:].mean() > 230
+
+
+@pytest.mark.parametrize(
+    ("name", "codec"), [("a.mjpeg", "MJPG"), ("a.ts", "mp4v"), ("a.mpg", "PIM1"), ("a.ts", "MPG2")]
+)
+def test_a_change_of_size_stops_only_joints(tmp_path, name, codec):
+    path = tmp_path / "both.mpg"
+    path.write_bytes(film(tmp_path / name, codec, 6) + film(tmp_path / name, codec, 6, height=64))
+    frames = list(read_frames(path))
+    assert {frame.rgb.shape for frame in frames} == {(96, 128, 3)}
+    assert not any(frame.flaw for frame in frames[:6])
+    with pytest.raises(InputError, match=r"both\.mpg changes size at frame 6, from 128×96 to 128×64"):
+        infer_joints(frames)
+
+
+def test_a_new_header_with_the_same_size_is_no_change(tmp_path):
+    content = film(tmp_path / "a.mpg", "PIM1", 6)
+    (path := tmp_path / "both.mpg").write_bytes(
+        content + content.replace(b"\xb3\x08\x00\x60\x13", b"\xb3\x08\x00\x60\x23")
+    )
+    assert path.read_bytes() != 2 * content
+    assert not any(frame.flaw for frame in read_frames(path))

@@ -14,6 +14,7 @@ from jostle.articulation.sequence.settings import LinkSettings
 from jostle.articulation.upright import find_up
 from jostle.runtime.arrays import Array, Rgb
 from jostle.runtime.errors import InputError, warn
+from jostle.runtime.limits import MAX_JOINT_FRAMES
 from jostle.segmentation.scene import frame_name
 from jostle.sensing.footage import track
 from jostle.sensing.frame import Frame, as_frame
@@ -35,7 +36,7 @@ def infer_joints(
     `size` is the object's longest side in [m], which gives the scale where there is no depth.
     `mixture` has the settings for a few unrelated views, and `sequence` those for a film.
     """
-    rest, mixture, rng = _of_one_size(frames), mixture or MixtureSettings(), np.random.default_rng(seed)
+    rest, mixture, rng = _checked(frames), mixture or MixtureSettings(), np.random.default_rng(seed)
     sequence = sequence or LinkSettings()
     head = list(islice(rest, 2))
     if len(head) < 2:
@@ -50,7 +51,12 @@ def infer_joints(
         found = link_views(head, hint, mixture, rng)
     else:
         found = link_sequence(track(chain(head, rest), sequence.tracking), hint, sequence)
-        if head[0].time is None and len(found.frames) <= mixture.most_views:
+        if all(frame.mask is not None for frame in head):
+            warn(
+                "These frames were tracked as a film, so their masks are not used. If they are separate "
+                f"views, give at most {mixture.most_views}, or twice as many photos."
+            )
+        elif head[0].time is None and len(found.frames) <= mixture.most_views:
             warn(
                 "These pictures were tracked as a film. If they are separate photos, give each a mask "
                 "as STEM_mask.png, or take them on a plain background."
@@ -60,9 +66,20 @@ def infer_joints(
     return replace(found if size is None else found.sized(size), up=up)
 
 
-def _of_one_size(frames: Iterable[Frame | Rgb]) -> Iterator[Frame]:
+def check_length(count: int) -> None:
+    if count > MAX_JOINT_FRAMES:
+        raise InputError(
+            f"Joints are sought in at most {MAX_JOINT_FRAMES} frames, but there are more. "
+            "Choose up to a minute in which they are worked, as with --frames 0:1799."
+        )
+
+
+def _checked(frames: Iterable[Frame | Rgb]) -> Iterator[Frame]:
     shape = None
-    for frame in map(as_frame, [frames] if isinstance(frames, Frame) else frames):
+    for count, frame in enumerate(map(as_frame, [frames] if isinstance(frames, Frame) else frames), start=1):
+        check_length(count)
+        if frame.flaw is not None:
+            raise InputError(frame.flaw)
         shape = shape or frame.rgb.shape
         if frame.rgb.shape != shape:
             raise InputError(

@@ -54,7 +54,7 @@ def joints(
 ) -> None:
     """Find an object's links and the joints between them, from how they move."""
     prepare_process()
-    from jostle import infer_joints
+    from jostle.articulation.inferring import check_length, infer_joints
     from jostle.formats.frames import Inputs, read_frame, read_masked_frame
     from jostle.formats.pictures import read_labels
     from jostle.report.jointed import joints_table, write_results
@@ -62,10 +62,12 @@ def joints(
     from jostle.report.reel import Reel
     from jostle.report.viewer import Viewer
     from jostle.report.viewer_joints import show_joints
+    from jostle.runtime.limits import MAX_JOINT_FRAMES
     from jostle.runtime.progress import with_progress
 
     batch = Batch(complain)
     inputs = open_named(paths, camera, depth, right, baseline, frames).complete(batch.refuse)
+    check_length(inputs.at_least(MAX_JOINT_FRAMES + 1))
     labels = None if links is None else read_labels(links)
     page, reel = None if out is None else Page(out, [*filter(None, [links]), *inputs.files]), Reel()
     viewer = None if rerun is None else Viewer(rerun)

@@ -16,6 +16,7 @@ from jostle.formats.companions import Companions
 from jostle.formats.live import Live
 from jostle.formats.shots import Shot
 from jostle.formats.streams import Stream, bag_in, is_stream, open_stream
+from jostle.formats.video import Video
 from jostle.runtime.errors import InputError
 from jostle.sensing.frame import Frame
 
@@ -48,6 +49,10 @@ class Inputs:
     def total(self) -> int | None:
         """How many items there are, unless a stream hides it."""
         return len(self.parts) if all(isinstance(part, Shot | InputError) for part in self.parts) else None
+
+    def at_least(self, most: int) -> int:
+        """So many items there surely are. A video is counted up to `most`, and a bag or camera as one."""
+        return sum(part.count(most) if isinstance(part, Video) else 1 for part in self.parts)
 
     @property
     def live(self) -> list[Live]:
@@ -93,11 +98,14 @@ def read_frame(item: Shot | InputError) -> Frame:
 
 
 def read_masked_frame(item: Shot | InputError) -> Frame:
-    """The same, with its mask if it has one."""
+    """The same, with its mask if it has one. A bad mask is the frame's `flaw`, as few callers need it."""
     if isinstance(item, InputError):
         raise item
-    frame, mask = item.read_with_mask()
-    return frame if mask is None else replace(frame, mask=mask)
+    try:
+        frame, mask = item.read_with_mask()
+    except InputError as error:
+        return item.read().changed(flaw=str(error))  # Any other fault is raised again.
+    return frame if mask is None else frame.changed(mask=mask)
 
 
 def open_inputs(

@@ -14,7 +14,7 @@ from jostle.formats.frames import read_masked_frame
 from jostle.formats.pictures import encode_picture
 from jostle.formats.shots import Shot
 from jostle.runtime.arrays import Array, Depth
-from jostle.runtime.errors import InputError
+from jostle.runtime.errors import InputError, warn
 from jostle.sensing.frame import Frame
 
 _MILLIMETRES = 1000.0
@@ -35,6 +35,8 @@ class Encoded:
     def of(cls, shot: Shot | InputError, suffix: str = ".png") -> Encoded:
         """Depth keeps its sensor's unit, or is rounded to millimetres if it has none as fine."""
         frame, files = read_masked_frame(shot), {}
+        if frame.flaw is not None:
+            warn(frame.flaw)
         own = shot.calibration.depth_units_per_m if isinstance(shot, Shot) and shot.calibration else None
         units_per_m = max(own or 0, _MILLIMETRES)
         if frame.has_own_depth and frame.depth is not None:

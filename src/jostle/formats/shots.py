@@ -41,6 +41,8 @@ class Shot:
     parts: Parts | None = None
     filmed: bool = False
     """For a picture file that was saved from a video, a bag or a camera."""
+    flaw: str | None = None
+    """As in `Frame`."""
 
     def read(self) -> Frame:
         return self._frame(self._picture())
@@ -71,6 +73,7 @@ class Shot:
             time=self.time,
             filmed=self.filmed or bool(self.decoded or self.parts),
             T_world_camera=pose,
+            flaw=self.flaw,
         )
 
     def _depth(self, picture: Picture) -> Depth | None:

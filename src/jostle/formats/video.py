@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import islice, takewhile
 from pathlib import Path
 
 import cv2
@@ -11,6 +12,7 @@ from jostle.formats.calibration import Calibration
 from jostle.formats.names import is_text
 from jostle.formats.pictures import Picture
 from jostle.formats.shots import Shot
+from jostle.formats.video_sizes import size_changes
 from jostle.runtime.errors import InputError, warn
 
 _LONGEST_GAP = 300
@@ -31,6 +33,7 @@ class Video:
         """
         with _opened(self.path) as capture:
             end, damaged = 0, []
+            changes = size_changes(str(self.path.absolute()), round(capture.get(cv2.CAP_PROP_FOURCC)))
             for number in range(self.numbers.stop):
                 if number > end + _LONGEST_GAP:
                     self._check_end(end, round(capture.get(cv2.CAP_PROP_FRAME_COUNT)))
@@ -38,15 +41,23 @@ class Video:
                 if not capture.grab():
                     continue
                 damaged += [lost for lost in range(end, number) if lost in self.numbers]
-                end = number + 1
+                end, change = number + 1, next(changes, None)
                 if number in self.numbers:
                     picture = Picture(cv2.cvtColor(capture.retrieve()[1], cv2.COLOR_BGR2RGB))
                     time = capture.get(cv2.CAP_PROP_POS_MSEC) / 1000
-                    yield Shot(self.path, number, self.calibration, time=time, decoded=picture)
+                    flaw = change and f"{self.path} {change}. Take the frames before, or cut it there."
+                    yield Shot(self.path, number, self.calibration, time=time, decoded=picture, flaw=flaw)
             else:
                 self._check_end(end, 0)
         if damaged:
             warn(f"{self.path} is damaged at frame {damaged[0]}. Frames left out: {len(damaged)}.")
+
+    def count(self, most: int) -> int:
+        """How many frames there are to take, up to `most`. None is decoded, and no header is trusted."""
+        with _opened(self.path) as capture:
+            capture.set(cv2.CAP_PROP_FORMAT, -1)
+            stored = takewhile(lambda _: capture.grab(), range(self.numbers.stop))
+            return len(list(islice(filter(self.numbers.__contains__, stored), most)))
 
     def _check_end(self, count: int, promised: int) -> None:
         if count == 0:

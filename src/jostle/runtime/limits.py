@@ -14,3 +14,6 @@ MAX_POSES_BYTES = 1 << 28
 
 MAX_MESH_BYTES = 1 << 26
 """Of a scan: about half a million faces."""
+
+MAX_JOINT_FRAMES = 10_000
+"""In which joints are sought: over five minutes at 30 frames a second, whose tracks take about 1 GB."""

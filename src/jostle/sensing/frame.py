@@ -61,6 +61,8 @@ class Frame:
     T_world_camera: Transform | None = None
     mask: Mask | None = None
     """True on the object, for `infer_joints`."""
+    flaw: str | None = None
+    """Why `infer_joints` must refuse it, though it serves all else: a bad mask file, or a resized picture."""
     _pair: StereoPair | None = None
     """A field, so that a copy made by `dataclasses.replace` can tell matched depth from given depth."""
 
