@@ -14,8 +14,10 @@ pytest.importorskip("mcap")
 from benchmarks.bags import camera_info, image, write_bag
 from jostle import InputError, Library, learn_moved, read_frames
 from jostle.segmentation.pixels import overlap
+from tests.cli.test_exports import posed_models, share_on
 from tests.robot.test_hand import swap
 from tests.segmentation.tabletop import CAMERA, Box, render
+from tests.segmentation.things import TEA, at, table
 
 LENS = replace(CAMERA, distortion=(0.02, 0, 0, 0), fisheye=True)
 PUSHED, STILL = Box(1, -0.12, 0.0, 0.3), Box(2, 0.12, 0.05, -0.2)
@@ -59,13 +61,16 @@ def test_views_that_came_before_the_cut_are_learned(jostle, cut):
     assert (result.status, result.records[0]["objects"][0]["views"]) == (1, 2)
 
 
-def test_a_recording_of_a_bag_gives_what_the_bag_gives(jostle, tmp_path):
-    frames = [shot.frame for shot in swap()[:9]]
+def bag_of(frames, path):
     messages = [camera_info("/camera_info", frames[0].camera)]
     for frame in frames:
         messages.append(image("/rgb", frame.time, frame.rgb, "rgb8"))
         messages.append(image("/depth", frame.time, frame.depth, "32FC1"))
-    jostle("record", write_bag(tmp_path / "tea.bag", messages), "tea")
+    return write_bag(path, messages)
+
+
+def test_a_recording_of_a_bag_gives_what_the_bag_gives(jostle, tmp_path):
+    jostle("record", bag_of([shot.frame for shot in swap()[:9]], tmp_path / "tea.bag"), "tea")
     for name in ("tea.bag", "tea"):
         [moments] = jostle("segment", name, "--json").records
         assert [frame["frame"] for frame in moments["frames"]] == [2, 7]
@@ -79,3 +84,13 @@ def test_python_too_keeps_what_was_learned_before_the_cut(cut):
     with pytest.raises(InputError, match="is cut off"):
         learn_moved(library, read_frames(cut[0]))
     assert list(library.names) == ["object-1"]
+
+
+def test_all_frames_of_a_bag_get_labels_and_poses_if_asked(jostle, tmp_path):
+    frames = [table(at(TEA, 0.015 * n, 0, 0.08 * n)).photograph(0, n).frame for n in range(7)]
+    path = bag_of([replace(frame, time=frame.number / 10) for frame in frames], tmp_path / "run.bag")
+    assert len(jostle("segment", path, "--json").records[0]["frames"]) == 2
+    assert jostle("segment", path, "--all-frames", "--out", "out", "--bop").status == 0
+    models = list(posed_models("out"))
+    assert [image for image, *_ in models] == list(range(7))
+    assert min(share_on(mask, pixels) for _, _, mask, _, pixels, _ in models) > 0.95

@@ -173,3 +173,15 @@ def test_frames_before_an_error_are_kept(tmp_path):
         dataset.add(Frame(np.zeros((12, 12), np.uint8)), [])
         raise KeyboardInterrupt
     assert len(list(annotations(tmp_path))) == 1
+
+
+@pytest.mark.parametrize("command", ["find", "segment"])
+def test_a_mistyped_input_leaves_earlier_results_alone(jostle, demo, command):
+    Path("out").mkdir()
+    earlier = [Path("out/report.html"), Path("run.rrd")]
+    for path in earlier:
+        path.write_text("earlier")
+    library = [demo / "demo.jostle"] if command == "find" else ["--each"]
+    result = jostle(command, *library, "typo.mp4", "other.jpg", "--out", "out", "--rerun", "run.rrd")
+    assert result.status == 1 and "typo.mp4" in result.err and "other.jpg" in result.err
+    assert {path.read_text() for path in earlier} == {"earlier"}

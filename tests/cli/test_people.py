@@ -21,6 +21,13 @@ def test_a_video_of_a_person_is_explored_and_reported(jostle, tmp_path):
     document = json.loads(result.out)
     assert document["pushes"] == 1 and [entry["views"] for entry in document["objects"]] == [2]
     assert "Push 1: object-1" in (tmp_path / "out/report.html").read_text()
+    images = json.loads((tmp_path / "out/coco/annotations.json").read_text())["images"]
+    assert {image["source"] for image in images} == {str(video)}
+
+
+def test_a_video_in_which_the_hand_never_leaves_is_explained(jostle, tmp_path):
+    result = jostle("explore", "a.jostle", "--robot", "hand", saved(flip()[:5], tmp_path / "held.avi"))
+    assert result.status == 0 and "Nothing was learned" in result.err
 
 
 def test_segment_labels_only_the_still_moments_of_a_video(jostle, tmp_path):

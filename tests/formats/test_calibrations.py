@@ -229,7 +229,7 @@ LAUGHS = "a0: &a0 [1, 1]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 9}]\n
         (opencv(".yml", K=LEFT.matrix, D=LEFT.distortion[:4]), "could be a fisheye's"),
         (opencv(".xml", **MONO)[:300], "not XML"),
         (chain(kalibr(LEFT, "fov")), "lens model 'fov'"),
-        (chain(kalibr(LEFT) | {"camera_model": "omni"}), "camera_model.*pinhole"),
+        (chain(kalibr(LEFT) | {"camera_model": "omni"}), "lens model 'omni'.*Calibrate the camera again"),
         (chain(kalibr(LEFT), kalibr(RIGHT, T_cn_cnm1=2 * np.eye(4))), "not a rotation"),
         (chain(kalibr(LEFT)).replace("intrinsics", "inner"), "intrinsics: Field required"),
         (MIDDLEBURY.replace("baseline", "base"), "baseline: Field required"),

@@ -137,6 +137,11 @@ def explore(
         finally:  # What was learned before an error is a result too.
             if narrator.exploration is not None:
                 _print_result(narrator.exploration, referee, as_json)
+    if robot_name == "hand" and narrator.exploration is not None and not narrator.exploration.objects:
+        tell(
+            "Nothing was learned. A move counts between two still scenes of half a second with no hand in "
+            "them, and the thing must be clear of the picture's edge."
+        )
 
 
 def _print_episodes(records: Iterable[Record], as_json: bool) -> None:

@@ -7,7 +7,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from jostle.cli.terminal import tell
+import typer
+
+from jostle.cli.terminal import complain, tell
 
 if TYPE_CHECKING:
     from jostle.formats.frames import Inputs
@@ -27,6 +29,10 @@ def open_named(
     inputs = open_inputs(
         paths, camera=camera, depth=depth or (), right=right or (), baseline=baseline, frames=frames
     )
+    if not inputs.files:  # Before any output is opened, so that a mistyped name replaces no earlier results.
+        for error in inputs.parts:
+            complain(str(error))
+        raise typer.Exit(1)
 
     def stop(*_: object) -> None:
         signal.signal(signal.SIGINT, signal.default_int_handler)

@@ -1,6 +1,7 @@
 """`jostle segment`."""
 
 from contextlib import nullcontext
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -22,6 +23,12 @@ def segment(
         ),
     ],
     each: Annotated[bool, typer.Option("--each", help="Treat the frames as unrelated.")] = False,
+    all_frames: Annotated[
+        bool,
+        typer.Option(
+            "--all-frames", help="Of a bag or a film with depth, take all frames, not only the still moments."
+        ),
+    ] = False,
     library_path: Annotated[
         Path | None,
         typer.Option("--library", metavar="LIBRARY", readable=False, help="Name the objects that it knows."),
@@ -50,15 +57,18 @@ def segment(
 
     with nullcontext() if library_path is None else Library(library_path, create=False) as library:
         inputs = open_named(paths, camera, depth, right, baseline, frames)
+        if all_frames and inputs.live:
+            raise typer.BadParameter("--all-frames would hold a camera's frames without end: record it first")
+        if not each:
+            inputs.complete()  # Before an output is opened.
         with (
             open_workers(1 if inputs.live else jobs, scheduler) as workers,
             Outputs(Wanted(out, bop, rerun), library, inputs.files, tell) as outputs,
         ):
             batch = Batch(complain, workers)
             segmenter = Segmenter(library, outputs, batch, seed)
-            _print(
-                segmenter.each(inputs) if each else segmenter.together(inputs.complete(batch.refuse)), as_json
-            )
+            whole = partial(segmenter.together, all_frames=all_frames)
+            _print(segmenter.each(inputs) if each else whole(inputs.complete(batch.refuse)), as_json)
             outputs.write_page("Segmentation", segmenter.sections(), batch.problems)
     raise typer.Exit(1 if batch.problems else 0)
 

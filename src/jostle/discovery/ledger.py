@@ -10,7 +10,7 @@ import numpy as np
 from jostle.discovery.following import Place, Sight, Step
 from jostle.discovery.results import Segmentation, SegmentedFrame, SegmentedObject, State
 from jostle.geometry.transforms import apply, inverse
-from jostle.runtime.arrays import Array, Points
+from jostle.runtime.arrays import Array, Points, Transform
 from jostle.runtime.errors import InputError
 from jostle.segmentation.labels import members, nearest_labels
 from jostle.segmentation.method import Shape
@@ -132,8 +132,22 @@ class Ledger:
             T,
             throughout and place.rotation_known and place.doubts == 0,
             entries[0].centre,
-            *(match or ()),
+            match.name if match else None,
+            match.score if match else None,
+            self._path(id),
         )
+
+    def _path(self, id: int) -> dict[int, Transform]:
+        places = {index: entries[id].place for index, entries in self._entries.items() if id in entries}
+        T_first_start = self._frames[start := min(places)].T_first_camera
+        if T_first_start is None:
+            return {}
+        T_start_first = inverse(T_first_start @ places[start].T_now_start)
+        return {
+            index: T_first_now @ place.T_now_start @ T_start_first if place.moves else np.eye(4)
+            for index, place in places.items()
+            if place.doubts == 0 and (T_first_now := self._frames[index].T_first_camera) is not None
+        }
 
 
 def _state(end: int, moved: bool | None, in_last: bool) -> State:

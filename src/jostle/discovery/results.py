@@ -1,6 +1,7 @@
 """What segmenting frames, and learning from a move, give back."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
 import numpy as np
@@ -66,6 +67,8 @@ class SegmentedObject:
     """What a library calls it."""
     score: float | None = None
     """Of the name."""
+    path: Mapping[int, Transform] = field(default_factory=dict)
+    """Like `T_after_before`, from the first frame that shows it to each of `frames` where that is known."""
 
 
 @dataclass(frozen=True, eq=False)

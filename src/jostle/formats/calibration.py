@@ -45,9 +45,14 @@ class Lens(NamedTuple):
             return cls(tuple(values if any(values[4:]) else values[:4]), fisheye=True)
         if name in _PLAIN_LENSES or name.endswith("brownconrady"):
             return cls(tuple(values) if any(values) else ())
-        raise InputError(
-            f"The lens model {model!r} is not one that jostle has. Use plumb_bob or equidistant."
-        )
+        raise unknown_lens(model)
+
+
+def unknown_lens(model: str) -> InputError:
+    return InputError(
+        f"The lens model {model!r} is not one that jostle has. Calibrate the camera again, as a pinhole "
+        "with plumb_bob (radtan) or equidistant distortion."
+    )
 
 
 @dataclass(frozen=True)

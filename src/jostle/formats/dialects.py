@@ -10,7 +10,7 @@ import numpy as np
 from pydantic import Field, PositiveFloat
 
 from jostle.formats.bop_scene import read_scene_camera
-from jostle.formats.calibration import Calibration, Lens
+from jostle.formats.calibration import Calibration, Lens, unknown_lens
 from jostle.formats.camera_file import EXAMPLE, CameraFile
 from jostle.formats.documents import D, Document, read_text, validated
 from jostle.formats.eyes import (
@@ -58,7 +58,6 @@ class _RealSense(Document):
 
 
 class _Kalibr(Document):
-    camera_model: Annotated[str, Field(pattern="(?i)^pinhole$")] = "pinhole"
     intrinsics: Annotated[list[float], Field(min_length=4, max_length=4)]
     resolution: list[Any]
     distortion_model: str
@@ -147,6 +146,9 @@ def _middlebury(fields: Fields, source: str) -> Calibration:
 
 def _kalibr(fields: Fields, source: str) -> Calibration:
     cameras = [_plain(fields[name]) for name in ("cam0", "cam1") if isinstance(fields.get(name), dict)]
+    for camera in cameras:
+        if (model := str(camera.get("camera_model", "pinhole"))).casefold() != "pinhole":
+            raise unknown_lens(model)
     links = [_checked(_Kalibr, camera) for camera in cameras]
     eyes = [
         _checked(Eye, camera | {"k": _matrix(*link.intrinsics)}).intrinsics()

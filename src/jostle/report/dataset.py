@@ -76,4 +76,6 @@ class Dataset:
             self.written.append(staged.publish(self._spared))
         else:
             staged.discard()
-            warn("Nothing has a pose, so there is no BOP data set. Poses need --camera, and a size or depth.")
+            warn(
+                "Nothing has a pose, so no BOP data set is written. Poses need --camera, and a size or depth."
+            )

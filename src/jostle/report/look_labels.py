@@ -19,6 +19,7 @@ from jostle.sensing.frame import Frame
 
 class _Look(NamedTuple):
     arrays: Path
+    source: str
     number: int
     camera: Camera | None
     T_world_camera: Transform | None
@@ -39,7 +40,10 @@ class LookLabeller:
                 path = Path(self._folder.name) / f"{len(self._looks)}.npz"
                 depth = np.zeros(0) if frame.depth is None else frame.depth
                 np.savez(path, rgb=frame.rgb, depth=depth, ids=event.labels)
-                self._looks.append(_Look(path, frame.number, frame.camera, frame.T_world_camera, event.moved))
+                source = frame.source or f"look_{frame.number:04d}"
+                self._looks.append(
+                    _Look(path, source, frame.number, frame.camera, frame.T_world_camera, event.moved)
+                )
             case Finished():
                 with self._folder:
                     self._finish(event.exploration.objects)
@@ -54,7 +58,7 @@ class LookLabeller:
                 rgb,
                 depth if depth.size else None,
                 look.camera,
-                source=f"look_{look.number:04d}",
+                source=look.source,
                 number=look.number,
                 T_world_camera=look.T_world_camera,
             )

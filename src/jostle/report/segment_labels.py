@@ -35,7 +35,7 @@ class SegmentLabeller:
             shape, pose = None, None
             if T_first_camera is not None and self._has_shape(thing, frame, mask, T_first_camera, index):
                 shape, T_first_object, since = self._shapes[thing.id]
-                motion = _motion(thing, since, index, len(result.frames) - 1)
+                motion = _motion(thing, since, index)
                 pose = None if motion is None else inverse(T_first_camera) @ motion @ T_first_object
             track = thing.id if len(result.frames) > 1 else None
             yield Label(thing.name or UNNAMED, mask, False, track, thing.score, pose, shape)
@@ -49,8 +49,8 @@ class SegmentLabeller:
         return thing.id in self._shapes
 
 
-def _motion(thing: SegmentedObject, since: int, index: int, last: int) -> Transform | None:
+def _motion(thing: SegmentedObject, since: int, index: int) -> Transform | None:
     """From the frame `since` to the frame `index`, where a segmentation tells that."""
-    if index == since or thing.moved is False:
+    if index == since:
         return np.eye(4)
-    return thing.T_after_before if (since, index) == (0, last) and thing.rotation_known else None
+    return thing.path[index] @ inverse(thing.path[since]) if thing.path.keys() >= {since, index} else None

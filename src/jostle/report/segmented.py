@@ -53,9 +53,11 @@ class Segmenter:
             self._add_frame(frame, result, 0, [_listing(record)])
         return document
 
-    def together(self, inputs: Inputs) -> Record:
+    def together(self, inputs: Inputs, all_frames: bool = False) -> Record:
         # A frame that is skipped would change what "first" and "last" mean, so a bad one ends the run.
         frames = self._batch.map_all(read_frame, inputs, "Segmenting", inputs.total)
+        if all_frames:
+            frames = (frame.changed(filmed=False) for frame in frames)
         # The masks are final only after the last frame. Files are read again then, which a camera cannot be.
         kept: deque[Frame] = deque(maxlen=None if inputs.live and self._outputs.wants_labels else 0)
         again = kept if inputs.live else self._batch.map_all(read_frame, inputs, "Drawing", inputs.total)
