@@ -8,12 +8,14 @@ from scipy.stats import multivariate_normal
 
 from benchmarks import drawn
 from benchmarks.views import axis_errors, masked_photos, pivot_error, plain
-from jostle import Frame, InputError, infer_joints
+from jostle import Frame, InputError, infer_joints, read_frames
 from jostle.articulation.mixture.cloud import Cloud, Keypoints, Samples
 from jostle.articulation.mixture.gaussians import Mixture, UpdateSettings, expect, maximise
 from jostle.articulation.mixture.linking import MixtureSettings, are_views
 from jostle.articulation.mixture.paper import PAPER_UPDATES, KeypointStart
+from jostle.articulation.mixture.selection import doubting_gaps
 from jostle.articulation.mixture.views import Views
+from jostle.articulation.results import Articulation, Joint, Link
 from jostle.geometry.transforms import apply, from_rotation_translation, rotation_from_vector
 from jostle.runtime.errors import InputWarning
 from jostle.sim.jointed import jointed_object
@@ -187,3 +189,28 @@ def test_too_many_masked_photos_are_tracked_with_a_warning():
     busy = np.random.default_rng(0).integers(255, size=(30, 120, 3), dtype=np.uint8)
     with pytest.warns(InputWarning, match="masks are not used"):
         infer_joints([Frame(busy, mask=busy[..., 0] > 0)] * 25)
+
+
+@pytest.mark.parametrize(
+    ("kind", "pivot", "gap", "values", "sure"),
+    [
+        ("revolute", 0, 0, [0, 1], True),
+        ("revolute", 40, 0, [0, 1], False),
+        ("revolute", 40, 0, [0, 1, 1, 0], False),
+        ("revolute", 40, 0, [0, 0.5, 1], True),
+        ("prismatic", 0, 0, [0, 20], True),
+        ("prismatic", 0, 20, [0, -20], True),
+        ("prismatic", 0, 20, [0, 20], False),
+    ],
+)
+def test_in_two_states_a_hinges_links_touch_twice_and_a_slides_once(kind, pivot, gap, values, sure):
+    box, poses = np.argwhere(np.ones((10, 10, 3))) * 1.0, np.tile(np.eye(4), (len(values), 1, 1))
+    links = Link("base", -box, poses), Link("link1", box + np.array([0, 0, gap]), poses)
+    joint = Joint(kind, "base", "link1", np.eye(3)[2], np.array([pivot, 0.0, 0]), np.array(values, float))
+    found = Articulation(links, (joint,), tuple(range(len(values))))
+    assert doubting_gaps(found, 1.0).joints[0].sure == sure
+
+
+def test_a_real_box_that_fell_over_behind_another_is_no_sure_hinge(data):
+    pair = [next((data / "osd_tabletop/color").glob(f"{name}.*")) for name in ("test06", "test07")]
+    assert not any(joint.sure for joint in infer_joints(read_frames(pair)).joints)

@@ -12,6 +12,7 @@ from jostle.articulation.adjustment.sampling import Sampling
 from jostle.articulation.adjustment.search import best_joints, free_motion
 from jostle.articulation.bodies import Body
 from jostle.articulation.contact import gap, travel
+from jostle.runtime.arrays import Array
 
 Kind = Literal["rigid", "revolute", "prismatic", "independent"]
 
@@ -157,7 +158,7 @@ def judged(
     play = settings.lone_play * motion if lone else min(settings.play * motion, most)
     explained = _beyond(fit.error, noise) < noise + play
     # Between just two states, any motion on a table is a turn about some line.
-    proven = apart < settings.touch or _states(fit.chain) > 2
+    proven = apart < settings.touch or not two_states(fit.chain.values[:, 0])
     way = travel(bundle, fit.chain)
     clear = rigid > settings.sure_contrast * fit.error and way > settings.sure_travel
     # A bowed path may be that of a wide hinge or that of a loose slide.
@@ -167,10 +168,9 @@ def judged(
     return Relation(kind, noise, rigid, fit.error, sure, apart, bundle, fit.chain, way)
 
 
-def _states(chain: Chain) -> int:
-    """2 if the joint is always near one of its ends, or else 3."""
-    values = chain.values[:, 0]
-    return 2 + int((np.abs(values - (values.max() + values.min()) / 2) < 0.4 * np.ptp(values)).any())
+def two_states(values: Array) -> bool:
+    """Whether a joint is always near one of its ends."""
+    return not (np.abs(values - (values.max() + values.min()) / 2) < 0.4 * np.ptp(values)).any()
 
 
 def _beyond(error: float, noise: float) -> float:

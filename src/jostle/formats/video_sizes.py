@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from io import BytesIO
 from itertools import count
+from typing import Any
 
 import cv2
 
@@ -45,7 +46,7 @@ def size_changes(name: str, codec: int) -> Iterator[str | None]:
 
 def _own_size(key_frame: bytes) -> str | None:
     """A key frame with its header is a video in itself."""
-    stream = BytesIO(key_frame)
+    stream: Any = BytesIO(key_frame)  # OpenCV takes a file, though its stubs do not say so.
     alone = cv2.VideoCapture(stream, cv2.CAP_FFMPEG, _UNDECODED)
     size = _size(alone)
     alone.release()

@@ -90,7 +90,8 @@ def link_views(
     found = fit_articulation(
         bodies, camera=camera, frames=numbers if distinct else None, settings=settings.joints
     )
-    return doubting_gaps(found, views.clouds[0].unit) if found.metric else with_relief(found)
+    unit = views.clouds[0].unit
+    return doubting_gaps(found, unit) if found.metric else with_relief(doubting_gaps(found, unit / camera.fx))
 
 
 def _has_depth(frame: Frame) -> bool:

@@ -11,7 +11,9 @@ from jostle.articulation.mixture.cloud import ACROSS, FITTING
 from jostle.articulation.mixture.gaussians import Mixture
 from jostle.articulation.mixture.steps import match_fits
 from jostle.articulation.mixture.views import Views
+from jostle.articulation.relations import two_states
 from jostle.articulation.results import Articulation, Joint
+from jostle.geometry.transforms import apply
 from jostle.runtime.errors import InputError, warn
 from jostle.sensing.camera import Camera
 
@@ -81,10 +83,17 @@ def without_clutter(mixture: Mixture) -> Mixture:
 
 
 def doubting_gaps(found: Articulation, unit: float) -> Articulation:
-    """Between two states, separate things often move as if jointed. So only links that touch are sure."""
+    """Between two states, separate things often move as if jointed. So only links that touch are sure.
 
-    def touch(joint: Joint) -> bool:
-        parent, child = KDTree(found.link(joint.parent).points), KDTree(found.link(joint.child).points)
-        return len(found.frames) > 2 or bool(parent.count_neighbors(child, _GAP * unit) > _STRAYS)
+    A hinge holds its links together in both states. An open drawer may show only its front.
+    """
 
-    return replace(found, joints=tuple(replace(j, sure=j.sure and touch(j)) for j in found.joints))
+    def touch(joint: Joint, value: float) -> bool:
+        child = KDTree(apply(joint.line.motion(value), found.link(joint.child).points))
+        return bool(KDTree(found.link(joint.parent).points).count_neighbors(child, _GAP * unit) > _STRAYS)
+
+    def proven(joint: Joint) -> bool:
+        enough = all if joint.type == "revolute" else any
+        return not two_states(joint.values) or enough(touch(joint, value) for value in joint.range)
+
+    return replace(found, joints=tuple(replace(j, sure=j.sure and proven(j)) for j in found.joints))
