@@ -214,3 +214,22 @@ def test_in_two_states_a_hinges_links_touch_twice_and_a_slides_once(kind, pivot,
 def test_a_real_box_that_fell_over_behind_another_is_no_sure_hinge(data):
     pair = [next((data / "osd_tabletop/color").glob(f"{name}.*")) for name in ("test06", "test07")]
     assert not any(joint.sure for joint in infer_joints(read_frames(pair)).joints)
+
+
+@pytest.mark.parametrize(
+    ("frames", "cure"),
+    [
+        ("a.mp4", "a.mp4.*read_frames"),
+        (["a.jpg"], "read_frames"),
+        (np.zeros((40, 50, 3), np.uint8), "two or more"),
+    ],
+)
+def test_a_path_or_one_picture_is_not_taken_for_frames(frames, cure):
+    with pytest.raises(InputError, match=cure):
+        infer_joints(frames)
+
+
+def test_a_film_with_depth_and_no_camera_gets_a_warning():
+    busy = np.random.default_rng(0).integers(255, size=(30, 120, 3), dtype=np.uint8)
+    with pytest.warns(InputWarning, match="focal length is guessed"):
+        infer_joints([Frame(busy, np.ones((30, 120)), time=n / 30) for n in range(5)])

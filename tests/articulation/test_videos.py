@@ -117,3 +117,9 @@ def test_the_scissors_have_one_hinge_at_their_rivet(data):
     (clip,) = (clip for clip in clips(data) if clip.name == "scissors2")
     result = score(jostle.infer_joints(clip.frames()), clip)
     assert result["right"] and result["error_px"] < 5
+
+
+def test_a_hinted_rigid_thing_is_not_told_to_get_a_hint():
+    frames = [scene((1, 150, 80, (200 + 5 * n, 180 + 40 * np.sin(n / 4)), np.sin(n / 6))) for n in range(24)]
+    found = jostle.infer_joints(frames, box=(0, 0, *frames[0].shape[1::-1]))
+    assert "rigid" in found.reason and "box" not in found.reason

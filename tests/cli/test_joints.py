@@ -53,6 +53,7 @@ def test_a_still_object_gives_no_joints_and_says_why(jostle, photos):
     result = jostle("joints", photos[0] / "0.bmp", photos[0] / "0.bmp", "--out", "out")
     assert (result.status, result.out) == (0, "")
     assert "Nothing moves" in result.err and "Nothing moves" in Path("out/report.html").read_text("utf-8")
+    assert "With no joint to mark the object" in Path("out/report.html").read_text("utf-8")
 
 
 @pytest.mark.parametrize(
@@ -61,6 +62,7 @@ def test_a_still_object_gives_no_joints_and_says_why(jostle, photos):
         (["--frames", "2"], "but 1 could be read"),
         (["small.png"], "small.png is 50×40, but the frames before it are 640×480"),
         (["--box", "700,10,900,90"], "outside the picture, which is 640×480"),
+        (["--box", "645,10,660,90"], "outside the picture, which is 640×480"),
         (["--links", "small.png"], "50×40, but the first frame is 640×480"),
         (["--links", "absent.png"], "absent.png"),
     ],

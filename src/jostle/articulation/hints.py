@@ -61,7 +61,8 @@ def _inside(box: Sequence[float], shape: tuple[int, ...]) -> Array:
     corners, size = np.asarray(box, float), np.array(shape[1::-1])
     if corners.shape != (4,) or not (corners[:2] < corners[2:]).all():
         raise InputError(f"Expected a box as x0, y0, x1, y1, the top left corner first, but got {box}.")
-    if (corners[:2] < -_OVERHANG * size).any() or (corners[2:] > (1 + _OVERHANG) * size).any():
+    beside = (corners[:2] >= size).any() or (corners[2:] <= 0).any()
+    if beside or (corners[:2] < -_OVERHANG * size).any() or (corners[2:] > (1 + _OVERHANG) * size).any():
         raise InputError(
             f"The box {','.join(f'{value:g}' for value in corners)} reaches outside the picture, which is "
             f"{size[0]}×{size[1]}. Give x0,y0,x1,y1 in pixels of the first frame."

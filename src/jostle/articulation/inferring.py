@@ -1,8 +1,10 @@
 """From frames of any kind to links and joints."""
 
+import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain, islice
+from typing import Any
 
 import numpy as np
 
@@ -61,6 +63,11 @@ def infer_joints(
                 "These pictures were tracked as a film. If they are separate photos, give each a mask "
                 "as STEM_mask.png, or take them on a plain background."
             )
+    if found.metric and head[0].camera is None:
+        warn(
+            f"{frame_name(head[0])} has depth but no camera, so its focal length is guessed, and lengths "
+            "and axes are rough. Give its calibration, as with --camera fx,fy,cx,cy."
+        )
     if size is not None and found.metric:
         warn("The size is not used, as the frames' depth gives the scale.")
     return replace(found if size is None else found.sized(size), up=up)
@@ -74,9 +81,18 @@ def check_length(count: int) -> None:
         )
 
 
-def _checked(frames: Iterable[Frame | Rgb]) -> Iterator[Frame]:
+def _is_one(frames: object) -> bool:
+    """Whether it is a single item, though a path and a picture can be iterated."""
+    is_picture = isinstance(frames, np.ndarray) and frames.shape[2:] == (3,)
+    return is_picture or isinstance(frames, Frame | str | os.PathLike)
+
+
+def _checked(frames: Any) -> Iterator[Frame]:
     shape = None
-    for count, frame in enumerate(map(as_frame, [frames] if isinstance(frames, Frame) else frames), start=1):
+    for count, item in enumerate([frames] if _is_one(frames) else frames, start=1):
+        if isinstance(item, str | os.PathLike):
+            raise InputError(f"Expected frames, but got the path {item}. Pass it to read_frames first.")
+        frame = as_frame(item)
         check_length(count)
         if frame.flaw is not None:
             raise InputError(frame.flaw)

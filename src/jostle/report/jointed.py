@@ -76,6 +76,10 @@ def _models(page: Page, found: Articulation, first: Still) -> Section:
     found.write_mjcf(mjcf)
     scale = "in metres" if found.metric else "not to scale: give --size for that"
     summary = f"{urdf.name} and {mjcf.name} (MJCF) are upright, and {scale}."
+    if not found.joints:
+        summary += (
+            " With no joint to mark the object, they hold what was followed: in a film, the background."
+        )
     picture = _saved(page, "model", draw_model(first.rgb, found))
     return Section("Model", summary, [Card("With every joint at 0", [picture])])
 

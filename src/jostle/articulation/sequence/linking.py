@@ -121,5 +121,6 @@ def _reason(found: Articulation, movers: Movers, hinted: bool, settings: LinkSet
         return "Nothing that the hint marks is seen to move. Mark the object in the first frame."
     return (
         "What moves is a hand or one rigid body, or it moves too little: no hinge or slide explains it. "
-        "Work the joint through its range while the camera sees it, or mark the object with a box."
+        "Work the joint through its range while the camera sees it"
+        + ("." if hinted else ", or mark the object with a box.")
     )
