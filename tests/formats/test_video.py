@@ -1,5 +1,6 @@
 import re
 import struct
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -79,3 +80,10 @@ def test_a_new_header_with_the_same_size_is_no_change(tmp_path):
     )
     assert path.read_bytes() != 2 * content
     assert not any(frame.flaw for frame in read_frames(path))
+
+
+@pytest.mark.parametrize("codec", ["h264", "hevc"])
+def test_a_change_of_size_is_seen_in_what_phones_film(codec):
+    """Two clips of FFmpeg's test pattern, joined end to end with no new encoding."""
+    flaws = [frame.flaw for frame in read_frames(Path(__file__).with_name(f"resized-{codec}.mp4"))]
+    assert flaws[:3] == [None] * 3 and "frame 3, from 128×96 to 128×64" in flaws[-1]

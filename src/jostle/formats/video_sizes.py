@@ -22,6 +22,9 @@ _HEADERS = {
 }
 """By OpenCV's name for a codec, the part of a key frame that holds the size, among other things."""
 
+_HEVC_START = b"\x00\x00\x01\x40\x01"
+"""Of HEVC's headers. FFmpeg puts the file's first ones before a key frame's own."""
+
 _HEAD = 4096
 """Bytes at the start of a key frame in which that part is looked for."""
 
@@ -38,6 +41,7 @@ def size_changes(name: str, codec: int) -> Iterator[str | None]:
             break
         packet = packets.retrieve()[1] if packets.get(cv2.CAP_PROP_LRF_HAS_KEY_FRAME) else None
         content = b"" if packet is None else packet.tobytes()
+        content = content[max(0, content.rfind(_HEVC_START, 0, _HEAD)) :]
         if (header := re.search(pattern, content[:_HEAD], re.DOTALL)) and header[0] != known:
             size, known = (known and _own_size(content)) or first, header[0]
             change = None if size == first else f"changes size at frame {number}, from {first} to {size}"
