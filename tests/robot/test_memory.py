@@ -104,3 +104,15 @@ def test_a_thing_that_falls_into_two_pieces_is_two():
     assert Kinship().stray([box, can]) is can
     halves = [Glimpse(frame, flat, flat, "other") for flat in np.split(pixels[0], [len(pixels[0]) // 3])]
     assert Kinship().stray(halves) is None
+
+
+def test_a_thing_does_not_become_the_look_alike_that_comes_back_into_sight():
+    """Leaving a thing out of a picture stands for hiding it."""
+    mind = Mind(DenseMethod())
+    mind.see(**{"lemon tea": (-0.1, 0, 0.4), "berry tea": (0.05, 0, 0.5)})
+    lemon, berry = mind.at(-0.1, 0), mind.at(0.05, 0)
+    berry.verified = True
+    mind.see(**{"lemon tea": (-0.1, 0, 0.4)})
+    berry.present = True
+    assert not mind.see(**{"berry tea": (0.05, 0, 0.5)}).moves
+    assert berry.shown and not lemon.shown

@@ -105,8 +105,10 @@ class Memory:
 
     def _follow_moves(self, look: Look, shifts: dict[int, Shift], shove: Shove | None) -> None:
         for number, (was, now, T, moved, known) in shifts.items():
-            if not (moved and (known or (shove is not None and shove.may_have_reached(was)))):
-                continue  # Depth that flickers on a plain face can pass for a move.
+            reached = shove is not None and shove.may_have_reached(was)
+            # Flickering depth can pass for a move, and so can a look-alike that comes back into sight.
+            if not (moved and (reached or (known and set(self._at(now)) <= set(self._at(was))))):
+                continue
             if thing := self._jointed_at(was):
                 look.moves[thing] = Move(thing, thing.glimpse, None)
                 look.shown.setdefault(thing, []).append(look.free.pop(number))
