@@ -41,5 +41,5 @@ def gadgets(seed: int = 0) -> list[Gadget]:
     tool.add_box(arm, (-0.065, -0.065, 0), (0.085, -0.025, 0.036))
     chest.add_box(0, (-0.06, -0.01, 0), (0.06, 0.09, 0.075))
     drawer = chest.add_link(0, "prismatic", np.array([0.0, -1, 0]), (0, -0.01, 0.025), 0, 0.08)
-    chest.add_box(drawer, (-0.05, -0.05, 0.004), (0.05, 0.085, 0.05))
+    chest.add_box(drawer, (-0.052, -0.07, 0.004), (0.052, 0.085, 0.055))
     return [Gadget.of(tool), Gadget.of(chest)]
